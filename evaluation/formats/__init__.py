@@ -1,0 +1,1 @@
+"""Readers for the input files. docs/files.md describes every form."""

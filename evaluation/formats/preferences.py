@@ -1,0 +1,53 @@
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from evaluation.formats.columns import Layout, rows
+from evaluation.formats.fields import checked_id
+from evaluation.formats.source import SourceLike, as_source
+
+_LAYOUTS = (Layout("topic docA docB winner", 1, " [assessor]"), Layout("topic winner loser"))
+
+
+class Preference(NamedTuple):
+    query_id: str
+    left: str
+    right: str
+    winner: str
+    assessor: str | None = None
+    line_number: int | None = None
+
+    @property
+    def loser(self) -> str:
+        return self.right if self.winner == self.left else self.left
+
+    def as_line(self) -> str:
+        fields = [self.query_id, self.left, self.right, self.winner]
+        # Tabs keep an assessor's label whole if it has spaces.
+        return "\t".join([*fields, self.assessor]) if self.assessor else " ".join(fields)
+
+
+@dataclass
+class Preferences:
+    rows: list[Preference] = field(default_factory=list)
+    ties_skipped: int = 0
+    sides_known: bool = True
+
+
+def read_preferences(file: SourceLike) -> Preferences:
+    """Every judgment in the file's order, repeats included."""
+    source = as_source(file)
+    result = Preferences()
+    for number, fields in rows(source, *_LAYOUTS):
+        result.sides_known = len(fields) > 3
+        query_id, left, right = (checked_id(source, number, value) for value in fields[:3])
+        winner = fields[3] if result.sides_known else left
+        if left == right:
+            raise source.error(number, f"{left} is compared with itself.")
+        if winner in (left, right):
+            assessor = fields[4] if len(fields) == 5 else None
+            result.rows.append(Preference(query_id, left, right, winner, assessor, number))
+        elif winner.lower() == "equal":
+            result.ties_skipped += 1
+        else:
+            raise source.error(number, f"the winner {winner!r} is neither {left} nor {right}.")
+    return result

@@ -1,0 +1,39 @@
+from collections.abc import Iterator, Mapping
+
+from evaluation.formats.columns import Layout, rows
+from evaluation.formats.fields import checked_id, parse_finite
+from evaluation.formats.source import SourceLike, as_source
+
+Qrels = dict[str, dict[str, float]]
+
+_LAYOUTS = (Layout("topic iter doc grade"), Layout("topic doc grade"))
+
+
+def read_qrels(file: SourceLike) -> Qrels:
+    """Grades by query id, then by document id."""
+    source = as_source(file)
+    qrels: Qrels = {}
+    for number, fields in rows(source, *_LAYOUTS):
+        query_id = checked_id(source, number, fields[0])
+        doc_id = checked_id(source, number, fields[-2])
+        grade = parse_finite(source, number, fields[-1].removeprefix("L"), "grade")
+        earlier = qrels.setdefault(query_id, {}).setdefault(doc_id, grade)
+        if earlier != grade:
+            raise source.error(
+                number,
+                f"{doc_id} has grade {format_grade(grade)} for topic {query_id}, "
+                f"but {format_grade(earlier)} on an earlier line. Keep one.",
+            )
+    if not qrels:
+        raise source.error(None, "the file has no grades.")
+    return qrels
+
+
+def format_grade(grade: float) -> str:
+    return str(int(grade)) if grade == int(grade) else repr(grade)
+
+
+def qrels_lines(qrels: Mapping[str, Mapping[str, float]]) -> Iterator[str]:
+    for query_id, grades in qrels.items():
+        for doc_id, grade in grades.items():
+            yield f"{query_id} Q0 {doc_id} {format_grade(grade)}"

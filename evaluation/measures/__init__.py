@@ -1,0 +1,1 @@
+"""Scores for one ranking of one topic. docs/measures.md defines them."""
