@@ -1,0 +1,41 @@
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from evaluation import InputError
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """A selector's setting. Its type is that of its default."""
+
+    name: str
+    default: int | float
+    minimum: int | float
+    maximum: int | float
+    help: str
+
+    def parse(self, value: object) -> int | float:
+        whole = isinstance(self.default, int)
+        try:
+            number = int(str(value)) if whole else float(str(value))
+        except ValueError:
+            number = None
+        if number is None or not self.minimum <= number <= self.maximum:
+            kind = "a whole number" if whole else "a number"
+            raise InputError(
+                f"The parameter {self.name} must be {kind} from {self.minimum} to "
+                f"{self.maximum}, not {value!r}."
+            )
+        return number
+
+
+def split_assignments(assignments: Iterable[str]) -> dict[str, str]:
+    """`["n=5", "m=7"]` as a mapping."""
+    values: dict[str, str] = {}
+    for assignment in assignments:
+        name, equals, value = assignment.partition("=")
+        if not equals:
+            raise InputError(f"Write a parameter as KEY=VALUE, not {assignment!r}.")
+        if values.setdefault(name, value) != value:
+            raise InputError(f"The parameter {name} is given two values. Keep one.")
+    return values

@@ -1,0 +1,128 @@
+"""Bookkeeping for selectors that ask in rounds."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from bandits.selector import Duel, Selector
+
+Pair = tuple[int, int]
+
+
+@dataclass
+class Round:
+    first_id: int
+    pairs: list[Pair]
+    winners: list[int | None]
+
+    def outcomes(self) -> Iterator[Pair]:
+        """(winner, loser) for each duel that has been told."""
+        for (first, second), winner in zip(self.pairs, self.winners, strict=True):
+            if winner is not None:
+                yield winner, first + second - winner
+
+
+class RoundSelector(Selector):
+    """Plans a round once the one before is told in full.
+
+    The saved state holds the pairs that were drawn, so it does not depend on a random generator
+    giving the same numbers in another release.
+    """
+
+    has_rounds = True
+
+    def __init__(self, n_items: int, **settings: Any) -> None:
+        super().__init__(n_items, **settings)
+        self._rounds: list[Round] = []
+        self._asked = 0
+        self._untold = 0
+        self._started = False
+
+    @abstractmethod
+    def _plan(self, closed: list[Round]) -> list[Pair]:
+        """The pairs of the round that follows `closed`; none if the search is over."""
+
+    @property
+    def rounds(self) -> list[Round]:
+        # The first round is drawn late, so that a restored selector never draws it.
+        if not self._started:
+            self._started = True
+            self._open_round()
+        return self._rounds
+
+    @property
+    def round(self) -> int:
+        return max(len(self.rounds), 1)
+
+    @property
+    def done(self) -> bool:
+        return not self.rounds or not self._untold
+
+    @property
+    def unasked(self) -> int:
+        """Duels of the open round that `ask` has not handed out."""
+        return self._planned() - self._asked
+
+    def ask(self, limit: int | None = None) -> list[Duel]:
+        count = self.unasked if limit is None else max(0, min(limit, self.unasked))
+        if not count:
+            return []
+        current = self.rounds[-1]
+        ids = range(self._asked, self._asked + count)
+        self._asked += count
+        return [Duel(i, *current.pairs[i - current.first_id], self.round) for i in ids]
+
+    def tell(self, duel_id: int, winner: int) -> None:
+        index, position = self._locate(duel_id)
+        owner = self.rounds[index]
+        if owner.winners[position] is not None:
+            raise ValueError(f"Duel {duel_id} has an outcome already. Withdraw that first.")
+        if winner not in owner.pairs[position]:
+            raise ValueError(f"Item {winner} is not in duel {duel_id}.")
+        owner.winners[position] = int(winner)
+        self._untold -= 1
+        if not self._untold:
+            self._open_round()
+
+    def withdraw(self, duel_id: int) -> None:
+        index, position = self._locate(duel_id)
+        self.rounds[index].winners[position] = None
+        del self.rounds[index + 1 :]
+        self._asked = min(self._asked, self._planned())
+        self._untold = self.rounds[index].winners.count(None)
+
+    def outcome(self, duel_id: int) -> int | None:
+        index, position = self._locate(duel_id)
+        return self.rounds[index].winners[position]
+
+    def _planned(self) -> int:
+        return self.rounds[-1].first_id + len(self.rounds[-1].pairs) if self.rounds else 0
+
+    def _locate(self, duel_id: int) -> tuple[int, int]:
+        if not 0 <= duel_id < self._asked:
+            raise ValueError(f"Duel {duel_id} has not been asked for.")
+        index = len(self.rounds) - 1
+        while self.rounds[index].first_id > duel_id:
+            index -= 1
+        return index, duel_id - self.rounds[index].first_id
+
+    def _open_round(self) -> None:
+        if pairs := self._plan(self._rounds):
+            self._rounds.append(Round(self._planned(), pairs, [None] * len(pairs)))
+            self._untold = len(pairs)
+
+    def _save_progress(self) -> dict[str, Any]:
+        rounds = [
+            {"pairs": [list(pair) for pair in each.pairs], "winners": list(each.winners)}
+            for each in self.rounds
+        ]
+        return {"asked": self._asked, "rounds": rounds}
+
+    def _load_progress(self, progress: Mapping[str, Any]) -> None:
+        self._started = True
+        self._asked = progress["asked"]
+        for saved in progress["rounds"]:
+            pairs = [(first, second) for first, second in saved["pairs"]]
+            self._rounds.append(Round(self._planned(), pairs, list(saved["winners"])))
+            self._untold = saved["winners"].count(None)
