@@ -1,0 +1,1 @@
+"""The Django app that runs campaigns. docs/architecture.md is the map."""

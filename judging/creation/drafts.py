@@ -1,0 +1,141 @@
+"""Everything that a campaign needs from its files, read and checked before anything is stored."""
+
+import random
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+
+from evaluation import InputError
+from evaluation.errors import examples
+from evaluation.formats.known_pairs import KnownPair, read_test_pairs
+from evaluation.formats.pools import Pools, read_pools
+from evaluation.formats.qrels import Qrels, read_qrels
+from evaluation.formats.runs import Run, read_run, run_name
+from evaluation.formats.source import Source
+from evaluation.formats.texts import read_passages, read_topics
+from evaluation.pooling import merge_duplicates, pools_from_qrels, pools_from_runs
+from judging.creation.off_topic import pairs_from_qrels, top_graded
+from judging.models import Campaign
+from judging.wording import count_of
+
+_SKIP_HINT = "Add what is missing, or drop it with --skip-missing (on the page: Skip missing)."
+
+
+@dataclass
+class Files:
+    topics: Source
+    passages: Source
+    qrels: Source | None = None
+    pool: Source | None = None
+    runs: Sequence[Source] = ()
+    test_pairs: Source | None = None
+
+
+@dataclass
+class TopicDraft:
+    query_id: str
+    text: str
+    #: Each item's text, with the ids of the passages that have it.
+    items: dict[str, list[str]]
+
+    @property
+    def passage_count(self) -> int:
+        return sum(map(len, self.items.values()))
+
+
+@dataclass
+class Draft:
+    topics: list[TopicDraft]
+    qrels: Qrels
+    runs: dict[str, Run]
+    test_pairs: list[KnownPair]
+    warnings: list[str] = field(default_factory=list)
+
+
+def read_draft(campaign: Campaign, files: Files, *, skip_missing: bool = False) -> Draft:
+    """Read the files by the settings of an unsaved campaign."""
+    warnings: list[str] = []
+    questions = {k: text for k, text in read_topics(files.topics).items() if text.strip()}
+    qrels = read_qrels(files.qrels) if files.qrels else {}
+    test_pairs = read_test_pairs(files.test_pairs) if files.test_pairs else []
+    pools = _given_pools(campaign, files, qrels, warnings)
+    runs = _read_runs(files.runs, pools, qrels)
+    pools = pools or pools_from_runs(runs.values(), campaign.depth)
+    _require_overlap(files.topics, questions, pools)
+
+    if missing := [query_id for query_id in pools if query_id not in questions]:
+        _report_missing(files.topics, "pooled topic", missing, skip_missing, warnings)
+    pools = {query_id: pools[query_id] for query_id in questions if query_id in pools}
+    pooled = set[str]().union(*pools.values())
+    wanted = pooled.union(*top_graded(qrels).values())
+    texts = {k: text for k, text in read_passages(files.passages, wanted).items() if text.strip()}
+    if missing := sorted(pooled - texts.keys()):
+        _report_missing(files.passages, "pooled passage", missing, skip_missing, warnings)
+
+    topics = [
+        TopicDraft(query_id, questions[query_id], {texts[group[0]]: group for group in groups})
+        for query_id, doc_ids in pools.items()
+        if (groups := merge_duplicates(doc_ids & texts.keys(), texts))
+    ]
+    if not topics:
+        raise files.passages.error(None, "it has none of the pooled passages. Do the ids match?")
+    if emptied := len(pools) - len(topics):
+        warnings.append(f"Dropped {count_of(emptied, 'topic')} with no passage left.")
+    if not test_pairs and campaign.tests_per_task:
+        rng = random.Random(campaign.seed)
+        test_pairs = pairs_from_qrels(qrels, questions, texts, pools.keys(), rng)
+    if short := [name for name, run in runs.items() if any(t.query_id not in run for t in topics)]:
+        warnings.append(f"Some topics are missing from {examples(short)}, and will score 0 there.")
+    return Draft(topics, qrels, runs, test_pairs, warnings)
+
+
+def _given_pools(campaign: Campaign, files: Files, qrels: Qrels, warnings: list[str]) -> Pools:
+    """The pools from a pool file or from qrels; none if they are to come from the runs."""
+    pools: Pools = {}
+    if files.pool:
+        pools = read_pools(files.pool)
+        if files.qrels:
+            _require_overlap(files.qrels, qrels, pools)
+    elif files.qrels:
+        pools = pools_from_qrels(qrels, campaign.min_pool)
+        if not pools:
+            raise files.qrels.error(None, "no grade is above 0, so there is nothing to pool.")
+        if barren := [query_id for query_id in qrels if query_id not in pools]:
+            warnings.append(
+                f"Left out {count_of(len(barren), 'topic')} with no grade above 0: "
+                f"{examples(barren)}."
+            )
+    elif not files.runs:
+        raise InputError("There is nothing to make pools from. Give a pool, qrels or runs.")
+    return pools
+
+
+def _read_runs(sources: Sequence[Source], pools: Pools, qrels: Qrels) -> dict[str, Run]:
+    """The runs, less the topics that no measure can score."""
+    runs: dict[str, Run] = {}
+    for source in sources:
+        if (name := run_name(source)) in runs:
+            raise source.error(None, f"another run is also called {name}. Rename one file.")
+        run = read_run(source)
+        if pools:
+            _require_overlap(source, run, pools)
+            run = {k: scores for k, scores in run.items() if k in pools or k in qrels}
+        runs[name] = run
+    return runs
+
+
+def _require_overlap(source: Source, query_ids: Collection[str], pools: Pools) -> None:
+    if pools.keys().isdisjoint(query_ids):
+        raise source.error(
+            None,
+            f"it has no topic in common with the pools. It has {examples(list(query_ids))}; "
+            f"the pools have {examples(list(pools))}. Ids are compared as text.",
+        )
+
+
+def _report_missing(
+    source: Source, noun: str, ids: list[str], skip_missing: bool, warnings: list[str]
+) -> None:
+    what = count_of(len(ids), noun)
+    if not skip_missing:
+        raise source.error(None, f"it has no text for {what}: {examples(ids)}. {_SKIP_HINT}")
+    warnings.append(f"Dropped {what} with no text: {examples(ids)}.")

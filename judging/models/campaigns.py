@@ -1,0 +1,156 @@
+"""What is to be judged, and by which settings."""
+
+from django.core.validators import BaseValidator, MaxValueValidator, MinValueValidator
+from django.db import models
+from django.urls import reverse
+
+from bandits import Selector
+from bandits.registry import DEFAULT_SELECTOR, selector_class
+
+DEFAULT_INSTRUCTIONS = """\
+You will see a question and two passages. Choose the passage that answers the question better.
+
+Prefer a passage that is correct, complete and to the point. If both are good, or both are poor, \
+choose the one that you would rather be given, however small the difference."""
+
+
+def _between(low: int, high: int) -> list[BaseValidator]:
+    return [MinValueValidator(low), MaxValueValidator(high)]
+
+
+class Campaign(models.Model):
+    name = models.CharField(max_length=100, unique=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    paused = models.BooleanField(default=False)
+    simulated = models.BooleanField(default=False)
+    instructions = models.TextField(
+        default=DEFAULT_INSTRUCTIONS, help_text="Shown before the first task, as plain text."
+    )
+    consent = models.TextField(
+        blank=True, help_text="If there is a text, assessors must agree to it before they start."
+    )
+
+    selector = models.CharField(
+        max_length=40, default=DEFAULT_SELECTOR, help_text="The algorithm that chooses the pairs."
+    )
+    params = models.JSONField(default=dict)
+    seed = models.PositiveIntegerField(
+        blank=True,
+        validators=_between(0, 2**31 - 1),
+        help_text="The same seed and answers give the same pairs. Random if not given.",
+    )
+    top = models.PositiveIntegerField(
+        default=1, validators=_between(1, 1000), help_text="Best items to find per topic."
+    )
+    budget = models.PositiveIntegerField(
+        null=True,
+        blank=True,
+        validators=_between(1, 10**9),
+        help_text="Most judgments for the whole campaign, test pairs aside. No cap if not given.",
+    )
+    max_per_pair = models.PositiveIntegerField(
+        default=10, validators=_between(1, 10**6), help_text="Most counted answers on one pair."
+    )
+    min_pool = models.PositiveIntegerField(
+        default=5,
+        validators=_between(1, 10**6),
+        help_text="Pools from qrels take whole grades until they have this many passages.",
+    )
+    depth = models.PositiveIntegerField(
+        default=10,
+        validators=_between(1, 10**6),
+        help_text="Pools from runs take this many passages from the top of each.",
+    )
+    task_size = models.PositiveIntegerField(
+        default=10, validators=_between(1, 200), help_text="Target pairs in a task."
+    )
+    tests_per_task = models.PositiveIntegerField(
+        default=3, validators=_between(0, 50), help_text="Test pairs in a task."
+    )
+    pass_percent = models.PositiveIntegerField(
+        default=75,
+        validators=_between(0, 100),
+        help_text="Share of test pairs that an assessor must get right.",
+    )
+    tests_to_exclude = models.PositiveIntegerField(
+        default=9,
+        validators=_between(1, 1000),
+        help_text="Until this many test pairs, a failing invited assessor is only flagged.",
+    )
+    lease_minutes = models.PositiveIntegerField(
+        default=30,
+        validators=_between(1, 60 * 24 * 30),
+        help_text="A task ends after this long without an answer.",
+    )
+
+    def get_absolute_url(self) -> str:
+        return reverse("campaign", args=[self.pk])
+
+    @property
+    def selector_class(self) -> type[Selector]:
+        return selector_class(self.selector)
+
+
+class Topic(models.Model):
+    class State(models.TextChoices):
+        WAITING = "waiting"  # for room in the budget
+        RUNNING = "running"
+        DONE = "done"
+
+    campaign = models.ForeignKey(Campaign, models.PROTECT, related_name="topics")
+    query_id = models.TextField()
+    text = models.TextField()
+    passage_count = models.PositiveIntegerField()
+    item_count = models.PositiveIntegerField()
+    state = models.CharField(max_length=10, choices=State, default=State.WAITING)
+    selector_state = models.JSONField()
+    # Set while the selector has news to hear.
+    due_at = models.DateTimeField(null=True, db_index=True)
+    # The scores of runs are stale while these two differ.
+    revision = models.PositiveIntegerField(default=1)
+    scored_revision = models.PositiveIntegerField(default=0)
+
+    # Copied from the selector, so that pages need not restore it.
+    round = models.PositiveIntegerField(default=1)
+    best = models.JSONField(default=list)
+    finalists = models.JSONField(default=list)
+    unasked_expected = models.FloatField(default=0)
+    unasked_high = models.FloatField(default=0)
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [
+            models.UniqueConstraint(fields=["campaign", "query_id"], name="one_topic_per_id")
+        ]
+
+    def get_absolute_url(self) -> str:
+        return reverse("topic", args=[self.campaign_id, self.pk])
+
+    def copy_from(self, selector: Selector) -> None:
+        self.selector_state = selector.state()
+        self.round = selector.round
+        self.best = selector.best()
+        self.finalists = selector.finalists()
+        self.unasked_expected, self.unasked_high = selector.forecast()
+
+
+class Item(models.Model):
+    """One text in a topic's pool, with the id of every passage that has that text."""
+
+    topic = models.ForeignKey(Topic, models.PROTECT, related_name="items")
+    index = models.PositiveIntegerField()
+    doc_ids = models.JSONField()
+    text = models.TextField()
+
+    class Meta:
+        ordering = ["topic_id", "index"]
+        constraints = [
+            models.UniqueConstraint(fields=["topic", "index"], name="one_item_per_index")
+        ]
+
+
+class TestPair(models.Model):
+    campaign = models.ForeignKey(Campaign, models.PROTECT, related_name="test_pairs")
+    question = models.TextField()
+    better = models.TextField()
+    worse = models.TextField()

@@ -1,0 +1,111 @@
+"""Assessors, and the tasks that they are shown."""
+
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+
+from judging.models.campaigns import Campaign, TestPair
+
+
+class AssessorQuerySet(models.QuerySet["Assessor"]):
+    def active_invitees(self) -> "AssessorQuerySet":
+        invited = self.filter(kind=Assessor.Kind.INVITED, token__isnull=False)
+        return invited.exclude(standing=Assessor.Standing.EXCLUDED)
+
+
+class Assessor(models.Model):
+    class Kind(models.TextChoices):
+        INVITED = "invited"
+        CROWD = "crowd"
+        OUTSIDE = "outside"  # known only by name, from added files
+
+    class Standing(models.TextChoices):
+        UNTESTED = "untested"
+        GOOD = "good"
+        FLAGGED = "flagged"
+        EXCLUDED = "excluded"
+
+    class Decision(models.TextChoices):
+        NONE = ""
+        EXCLUDE = "exclude"
+        REINSTATE = "reinstate"
+
+    campaign = models.ForeignKey(Campaign, models.PROTECT, related_name="assessors")
+    label = models.CharField(max_length=100)
+    kind = models.CharField(max_length=10, choices=Kind)
+    token = models.CharField(max_length=64, null=True, unique=True)
+    standing = models.CharField(max_length=10, choices=Standing, default=Standing.UNTESTED)
+    decision = models.CharField(max_length=10, choices=Decision, default=Decision.NONE)
+    tests_answered = models.PositiveIntegerField(default=0)
+    tests_right = models.PositiveIntegerField(default=0)
+    consented_to = models.TextField(default="")
+    consented_at = models.DateTimeField(null=True)
+
+    objects = AssessorQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [
+            models.UniqueConstraint(fields=["campaign", "label"], name="one_assessor_per_label")
+        ]
+
+    def get_absolute_url(self) -> str:
+        return reverse("judge", args=[self.token])
+
+    @property
+    def may_judge(self) -> bool:
+        return self.token is not None and self.standing != Assessor.Standing.EXCLUDED
+
+    @property
+    def owes_consent(self) -> bool:
+        return self.campaign.consent not in ("", self.consented_to)
+
+    def open_task(self) -> "Task | None":
+        return self.tasks.filter(ended_at=None).first()
+
+
+class Task(models.Model):
+    assessor = models.ForeignKey(Assessor, models.PROTECT, related_name="tasks")
+    started_at = models.DateTimeField()
+    active_at = models.DateTimeField()
+    expires_at = models.DateTimeField()
+    ended_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["assessor"], condition=Q(ended_at=None), name="one_open_task_each"
+            )
+        ]
+
+
+class Slot(models.Model):
+    """One pair as a task shows it. The first side is a pair's first item, or the better text."""
+
+    task = models.ForeignKey(Task, models.PROTECT, related_name="slots")
+    position = models.PositiveIntegerField()
+    # Random, so that it says nothing about the kind of pair.
+    token = models.CharField(max_length=32, unique=True)
+    pair = models.ForeignKey("Pair", models.PROTECT, null=True, related_name="slots")
+    test_pair = models.ForeignKey(TestPair, models.PROTECT, null=True, related_name="slots")
+    first_on_left = models.BooleanField()
+    first_won = models.BooleanField(null=True)
+    answered_at = models.DateTimeField(null=True)
+    seconds = models.FloatField(null=True)
+
+    class Meta:
+        ordering = ["task_id", "position"]
+        constraints = [
+            models.UniqueConstraint(fields=["task", "pair"], name="a_pair_once_per_task"),
+            models.CheckConstraint(
+                condition=Q(pair__isnull=False, test_pair=None)
+                | Q(pair=None, test_pair__isnull=False),
+                name="target_or_test",
+            ),
+        ]
+
+    @property
+    def choice(self) -> str | None:
+        if self.first_won is None:
+            return None
+        return "left" if self.first_won == self.first_on_left else "right"

@@ -1,0 +1,1 @@
+"""What comes out of a campaign: progress, best passages, scores and files."""

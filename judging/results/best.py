@@ -1,0 +1,50 @@
+from collections import defaultdict
+from dataclasses import dataclass
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from judging.models import Campaign, Item, Judgment, Request, Topic
+from judging.rules import budget
+
+
+@dataclass
+class TopicResult:
+    topic: Topic
+    best: list[Item]
+    finalists: list[list[Item]]
+    #: The budget ran out, so `best` is only the best survivor.
+    unfinished: bool
+    #: A closed round rests on answers that no longer count.
+    flagged: bool
+
+
+def reported_topics(campaign: Campaign) -> QuerySet[Topic]:
+    """The finished topics and, once the budget is spent, the started ones too."""
+    reported = Q(state=Topic.State.DONE)
+    if budget.is_spent(campaign):
+        judged = Judgment.objects.filter(pair__topic=OuterRef("pk"), counted=True)
+        reported |= Q(Exists(judged), state=Topic.State.RUNNING)
+    return campaign.topics.filter(reported).defer("selector_state")
+
+
+def flagged_topic_ids(campaign: Campaign) -> set[int]:
+    tainted = Request.objects.filter(campaign=campaign).tainted()
+    return set(tainted.values_list("topic_id", flat=True))
+
+
+def topic_results(campaign: Campaign) -> list[TopicResult]:
+    topics = list(reported_topics(campaign))
+    items: defaultdict[int, dict[int, Item]] = defaultdict(dict)
+    for item in Item.objects.filter(topic__in=topics):
+        items[item.topic_id][item.index] = item
+    flagged = flagged_topic_ids(campaign)
+    return [
+        TopicResult(
+            topic=topic,
+            best=[items[topic.pk][index] for index in topic.best],
+            finalists=[[items[topic.pk][index] for index in tier] for tier in topic.finalists],
+            unfinished=topic.state != Topic.State.DONE,
+            flagged=topic.pk in flagged,
+        )
+        for topic in topics
+    ]

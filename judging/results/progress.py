@@ -1,0 +1,91 @@
+"""How far a campaign has come."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from django.db.models import Count, Q
+
+from judging.models import Campaign, Request, Topic
+from judging.results.best import flagged_topic_ids
+from judging.rules import budget
+
+
+class Phase(StrEnum):
+    JUDGING = "judging"
+    PAUSED = "paused"
+    FINISHED = "finished"
+    OUT_OF_BUDGET = "out of budget"
+
+    @property
+    def is_over(self) -> bool:
+        return self in (Phase.FINISHED, Phase.OUT_OF_BUDGET)
+
+
+@dataclass
+class TopicProgress:
+    topic: Topic
+    judgments: int
+    round_size: int
+    round_left: int
+    flagged: bool
+
+    @property
+    def round_filled(self) -> int:
+        return self.round_size - self.round_left
+
+    @property
+    def judgments_left(self) -> int:
+        return round(self.round_left + self.topic.unasked_expected)
+
+    @property
+    def percent(self) -> int:
+        total = self.judgments + self.judgments_left
+        return 100 * self.judgments // total if total else 100
+
+
+@dataclass
+class Progress:
+    phase: Phase
+    topics: list[TopicProgress]
+    leased: int
+
+    def totals(self) -> dict[str, int]:
+        rows = self.topics
+        return {
+            "topics": len(rows),
+            "topics_done": sum(row.topic.state == Topic.State.DONE for row in rows),
+            "topics_flagged": sum(row.flagged for row in rows),
+            "passages": sum(row.topic.passage_count for row in rows),
+            "items": sum(row.topic.item_count for row in rows),
+            "judgments": sum(row.judgments for row in rows),
+            "judgments_leased": self.leased,
+            "judgments_left": sum(row.judgments_left for row in rows),
+        }
+
+
+def phase(campaign: Campaign) -> Phase:
+    unfinished = campaign.topics.exclude(state=Topic.State.DONE)
+    if not unfinished.exists():
+        return Phase.FINISHED
+    if budget.is_spent(campaign) and not unfinished.filter(due_at__isnull=False).exists():
+        return Phase.OUT_OF_BUDGET
+    return Phase.PAUSED if campaign.paused else Phase.JUDGING
+
+
+def progress(campaign: Campaign) -> Progress:
+    counted = campaign.judgments.filter(counted=True)
+    judgments = dict(counted.values_list("pair__topic").annotate(Count("pk")))
+    open_rounds = (
+        campaign.requests.filter(closed=False)
+        .values_list("topic")
+        .annotate(size=Count("pk"), left=Count("pk", filter=Q(state__in=Request.UNFILLED)))
+    )
+    rounds = {topic_id: (size, left) for topic_id, size, left in open_rounds}
+    flagged = flagged_topic_ids(campaign)
+    topics = [
+        TopicProgress(
+            topic, judgments.get(topic.pk, 0), *rounds.get(topic.pk, (0, 0)), topic.pk in flagged
+        )
+        for topic in campaign.topics.defer("selector_state")
+    ]
+    return Progress(phase(campaign), topics, budget.leased_slots(campaign).count())

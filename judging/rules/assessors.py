@@ -1,0 +1,65 @@
+"""What the operator does to assessors, and what they agree to."""
+
+import secrets
+from collections.abc import Iterable
+
+from django.utils import timezone
+
+from evaluation import InputError
+from judging.models import Assessor, Campaign
+from judging.names import checked_name
+from judging.rules.counting import settle_everything
+from judging.rules.leases import apply_standing
+from judging.rules.locking import locked, locked_assessor
+from judging.rules.standing import update_standing
+
+
+def invite(*, campaign: Campaign, labels: Iterable[str]) -> list[Assessor]:
+    """An assessor with a working link for each label. A link that works already is kept."""
+    with locked(campaign):
+        refuse_if_simulated(campaign)
+        invited = [assessor_called(campaign, label) for label in labels]
+        for assessor in invited:
+            assessor.refresh_from_db()
+            if assessor.kind == Assessor.Kind.OUTSIDE:
+                assessor.kind = Assessor.Kind.INVITED
+            assessor.token = assessor.token or secrets.token_urlsafe(24)
+            assessor.save(update_fields=["kind", "token"])
+            update_standing(assessor)
+        settle_everything(campaign)
+    return invited
+
+
+def revoke(*, assessor: Assessor) -> None:
+    """Stop the assessor's link from working. Their answers stand."""
+    with locked_assessor(assessor):
+        assessor.token = None
+        assessor.save(update_fields=["token"])
+        apply_standing(assessor)
+
+
+def decide(*, assessor: Assessor, decision: Assessor.Decision) -> None:
+    """Exclude or reinstate whatever the test pairs say, or leave it to them again."""
+    with locked_assessor(assessor):
+        assessor.decision = decision
+        assessor.save(update_fields=["decision"])
+        update_standing(assessor)
+        apply_standing(assessor)
+
+
+def record_consent(*, assessor: Assessor, text: str) -> None:
+    assessor.consented_to, assessor.consented_at = text, timezone.now()
+    assessor.save(update_fields=["consented_to", "consented_at"])
+
+
+def assessor_called(campaign: Campaign, label: str) -> Assessor:
+    """One label is one person, whether they judge in the browser or in added files."""
+    return campaign.assessors.get_or_create(
+        label=checked_name(label, "An assessor's label"),
+        defaults={"kind": Assessor.Kind.OUTSIDE, "standing": Assessor.Standing.GOOD},
+    )[0]
+
+
+def refuse_if_simulated(campaign: Campaign) -> None:
+    if campaign.simulated:
+        raise InputError(f"{campaign.name} is simulated, so it takes no further judgments.")

@@ -1,0 +1,84 @@
+"""Bring requests and judgments into line after anything has happened to them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable
+
+from django.db.models import Exists, F, OuterRef
+from django.utils import timezone
+
+from judging.models import Assessor, Campaign, Judgment, Request, Topic
+from judging.rules import budget
+from judging.rules.filling import Limits, PairLedger
+
+_SETTLED_FIELDS = ("state", "judgment_id", "repeat", "provisional")
+
+
+def settle(campaign: Campaign, pair_ids: Collection[int]) -> None:
+    """Decide which answers count on these pairs, and what is still wanted. Needs the lock."""
+    requests = list(Request.objects.filter(pair__in=pair_ids).order_by("pk"))
+    judgments = list(
+        Judgment.objects.filter(pair__in=pair_ids).select_related("assessor").order_by("pk")
+    )
+    uncounted = [judgment for judgment in judgments if not judgment.counted]
+    before = {request.pk: _settled_values(request) for request in requests}
+
+    requests_of: defaultdict[int, list[Request]] = defaultdict(list)
+    for request in requests:
+        requests_of[request.pair_id].append(request)
+    judgments_of: defaultdict[int, list[Judgment]] = defaultdict(list)
+    for judgment in judgments:
+        judgments_of[judgment.pair_id].append(judgment)
+    leased = Counter(budget.leased_slots(campaign).values_list("pair_id", flat=True))
+    limits = _limits(campaign)
+    for pair_id, own in requests_of.items():
+        PairLedger(own, judgments_of[pair_id], leased[pair_id], limits).settle()
+
+    changed = [request for request in requests if _settled_values(request) != before[request.pk]]
+    _save(changed)
+    newly_counted = [judgment for judgment in uncounted if judgment.counted]
+    Judgment.objects.filter(pk__in=[j.pk for j in newly_counted]).update(counted=True)
+    topic_ids = {request.topic_id for request in changed}
+    topic_ids |= {requests_of[judgment.pair_id][0].topic_id for judgment in newly_counted}
+    note_news(campaign, topic_ids)
+    budget.admit_topics(campaign)
+
+
+def settle_everything(campaign: Campaign) -> None:
+    """For changes that can touch any pair: who may judge, whose answers count, the budget."""
+    unsettled = campaign.requests.filter(closed=False) | campaign.requests.tainted()
+    settle(campaign, set(unsettled.values_list("pair_id", flat=True)))
+
+
+def note_news(campaign: Campaign, topic_ids: Iterable[int]) -> None:
+    """Mark these topics' scores as stale, and as due if their selectors can now move."""
+    topics = campaign.topics.filter(pk__in=topic_ids)
+    if not topics.update(revision=F("revision") + 1):
+        return
+    if budget.is_spent(campaign):
+        # Rounds will stay unfinished, so every selector must name its best from what there is.
+        topics = campaign.topics.all()
+    elif campaign.selector_class.has_rounds:
+        topics = topics.exclude(Exists(Request.objects.filter(topic=OuterRef("pk")).unfilled()))
+    topics.filter(state=Topic.State.RUNNING, due_at=None).update(due_at=timezone.now())
+
+
+def _limits(campaign: Campaign) -> Limits:
+    has_crowd = campaign.assessors.filter(kind=Assessor.Kind.CROWD).exists()
+    invitees = campaign.assessors.active_invitees().values_list("pk", flat=True)
+    return Limits(
+        max_per_pair=campaign.max_per_pair,
+        repeats_at_cap=campaign.selector_class.repeats_at_cap,
+        invitees=set() if has_crowd else set(invitees),
+        room=budget.room(campaign),
+    )
+
+
+def _settled_values(request: Request) -> tuple[object, ...]:
+    return tuple(getattr(request, field) for field in _SETTLED_FIELDS)
+
+
+def _save(requests: list[Request]) -> None:
+    # An upsert, because bulk_update builds a CASE per field and row, and is many times slower.
+    Request.objects.bulk_create(
+        requests, update_conflicts=True, update_fields=_SETTLED_FIELDS, unique_fields=["pk"]
+    )

@@ -1,0 +1,155 @@
+"""Judging by files: hand out the open pairs, and take judgments made elsewhere."""
+
+import hashlib
+import random
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from evaluation import InputError
+from evaluation.formats.preferences import Preference, read_preferences
+from evaluation.formats.source import Source
+from judging.models import Assessor, Batch, Campaign, Item, Judgment, Pair
+from judging.rules.assessors import assessor_called, refuse_if_simulated
+from judging.rules.counting import settle
+from judging.rules.locking import locked
+from judging.rules.offers import open_requests
+from judging.rules.pairs import pair_ids
+
+_BEYOND_CHANCE = 15  # so many pairs match by luck once in 32,768 files
+
+
+@dataclass
+class Added:
+    counted: int
+    uncounted: int
+    ties_skipped: int
+
+
+def request_lines(campaign: Campaign) -> Iterator[str]:
+    """`topic docA docB` for each open request that the budget allows, by topic."""
+    wanted = Counter(request.pair_id for request in open_requests(campaign))
+    pairs = Pair.objects.filter(topic__campaign=campaign).order_by("topic_id", "pk")
+    columns = ("pk", "topic__query_id", "first__doc_ids", "second__doc_ids")
+    for pair_id, query_id, first, second in pairs.filter(pk__in=wanted).values_list(*columns):
+        left, right = _sides(campaign, query_id, first[0], second[0])
+        yield from [f"{query_id} {left} {right}"] * wanted[pair_id]
+
+
+def add_judgments(*, campaign: Campaign, source: Source, again: bool = False) -> Added:
+    """Store a whole file of judgments, or none of it."""
+    preferences = read_preferences(source)
+    rows = preferences.rows
+    if not rows:
+        return Added(0, 0, preferences.ties_skipped)
+    if not preferences.sides_known and _is_unanswered(campaign, rows):
+        raise source.error(
+            None, "these are the lines of `requests` with no answers. Add each line's winner to it."
+        )
+    lines = "".join(row.as_line() + "\n" for row in rows)
+    digest = hashlib.sha256(lines.encode()).hexdigest()
+    with locked(campaign):
+        refuse_if_simulated(campaign)
+        if not again and (earlier := campaign.batches.filter(digest=digest).first()):
+            raise source.error(
+                None,
+                f"the same judgments were already added from {earlier.name}. "
+                "If they really are new, independent judgments, give --again.",
+            )
+        batch = Batch.objects.create(
+            campaign=campaign, name=source.name, digest=digest, lines=lines
+        )
+        judgments = _to_judgments(batch, source, rows, preferences.sides_known)
+        _attribute(campaign, source, judgments)
+        _mark_unasked(campaign, [judgment for _, judgment in judgments])
+        Judgment.objects.bulk_create(judgment for _, judgment in judgments)
+        settle(campaign, {judgment.pair_id for _, judgment in judgments})
+        counted = batch.judgments.filter(counted=True).count()
+    return Added(counted, len(rows) - counted, preferences.ties_skipped)
+
+
+def _sides(campaign: Campaign, query_id: str, *doc_ids: str) -> list[str]:
+    """Shuffled, or a judge's taste for one side would become a taste for low ids."""
+    sides = sorted(doc_ids)
+    random.Random(f"{campaign.seed} {query_id} {sides}").shuffle(sides)
+    return sides
+
+
+def _is_unanswered(campaign: Campaign, rows: list[Preference]) -> bool:
+    """The lines of `requests` also read as `topic winner loser`, but their order tells."""
+    lines = {(row.query_id, row.left, row.right) for row in rows}
+    return len(lines) >= _BEYOND_CHANCE and all(
+        _sides(campaign, query_id, *sides) == sides for query_id, *sides in lines
+    )
+
+
+def _to_judgments(
+    batch: Batch, source: Source, rows: list[Preference], sides_known: bool
+) -> list[tuple[Preference, Judgment]]:
+    campaign = batch.campaign
+    topics = {topic.query_id: topic for topic in campaign.topics.defer("selector_state")}
+    items = Item.objects.filter(topic__campaign=campaign)
+    index_of = {
+        (query_id, doc_id): index
+        for query_id, index, doc_ids in items.values_list("topic__query_id", "index", "doc_ids")
+        for doc_id in doc_ids
+    }
+    by_topic: defaultdict[str, list[tuple[Preference, int, int]]] = defaultdict(list)
+    for row in rows:
+        if row.query_id not in topics:
+            raise source.error(row.line_number, f"{campaign.name} has no topic {row.query_id}.")
+        for doc_id in (row.left, row.right):
+            if (row.query_id, doc_id) not in index_of:
+                raise source.error(
+                    row.line_number, f"{doc_id} is not in the pool of topic {row.query_id}."
+                )
+        left, right = index_of[row.query_id, row.left], index_of[row.query_id, row.right]
+        # Two copies of one text are no pair; such a line is kept in the batch alone.
+        if left != right:
+            by_topic[row.query_id].append((row, left, right))
+
+    judgments = []
+    for query_id, located in by_topic.items():
+        pairs = pair_ids(topics[query_id], [(left, right) for _, left, right in located])
+        for (row, left, right), pair_id in zip(located, pairs, strict=True):
+            judgment = Judgment(
+                campaign=campaign,
+                batch=batch,
+                pair_id=pair_id,
+                first_won=(row.winner == row.left) == (left < right),
+                first_on_left=left < right if sides_known else None,
+            )
+            judgments.append((row, judgment))
+    return judgments
+
+
+def _attribute(
+    campaign: Campaign, source: Source, judgments: list[tuple[Preference, Judgment]]
+) -> None:
+    """Give each judgment its assessor, and refuse a second one on a pair by the same person."""
+    assessors: dict[str, Assessor] = {}
+    judged = set(campaign.judgments.exclude(assessor=None).values_list("assessor_id", "pair_id"))
+    for row, judgment in judgments:
+        if row.assessor is None:
+            continue
+        if row.assessor not in assessors:
+            try:
+                assessors[row.assessor] = assessor_called(campaign, row.assessor)
+            except InputError as error:
+                raise source.error(row.line_number, str(error)) from error
+        judgment.assessor = assessors[row.assessor]
+        if (judgment.assessor.pk, judgment.pair_id) in judged:
+            raise source.error(
+                row.line_number,
+                f"{row.assessor} has already judged {row.left} against {row.right}, and nobody "
+                "may judge a pair twice. Remove the line, and have someone else judge the pair.",
+            )
+        judged.add((judgment.assessor.pk, judgment.pair_id))
+
+
+def _mark_unasked(campaign: Campaign, judgments: list[Judgment]) -> None:
+    wanted = Counter(campaign.requests.unfilled().values_list("pair_id", flat=True))
+    for judgment in judgments:
+        judgment.unasked = wanted[judgment.pair_id] <= 0
+        if not judgment.assessor or judgment.assessor.standing != Assessor.Standing.EXCLUDED:
+            wanted[judgment.pair_id] -= 1

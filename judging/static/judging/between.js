@@ -1,0 +1,37 @@
+// An assessor's pages between pairs: keys to go on or back, and watching for new work.
+import { Outbox } from "./outbox.js";
+
+const KEYS = { Enter: "[data-enter]", Backspace: "[data-back]" };
+const outbox = new Outbox();
+
+document.addEventListener("keydown", (event) => {
+  const onControl = event.key === "Enter" && event.target.closest("a, button");
+  if (event.key in KEYS && !event.repeat && !onControl) {
+    document.querySelector(KEYS[event.key])?.click();
+  }
+});
+
+// Handing in must not overtake an answer that is still on its way.
+document.addEventListener("submit", async (event) => {
+  if (!outbox.answers.length) return;
+  event.preventDefault();
+  await outbox.flush();
+  event.target.requestSubmit(event.submitter);
+});
+
+async function watch(code, delay) {
+  await new Promise((resolve) => setTimeout(resolve, delay));
+  try {
+    const response = await fetch(location.pathname);
+    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    const changed = page.querySelector("[data-watch]")?.dataset.watch !== code;
+    if (response.status < 500 && changed) return location.replace(location.pathname);
+  } catch {
+    // The server may be restarting.
+  }
+  return watch(code, Math.min(delay * 1.5, 5000));
+}
+
+outbox.flush();
+const waiting = document.querySelector("[data-watch]");
+if (waiting) watch(waiting.dataset.watch, 500);

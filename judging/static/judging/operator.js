@@ -1,0 +1,29 @@
+// Copying links, and keeping figures fresh without a reload.
+document.addEventListener("click", async ({ target }) => {
+  if (!target.matches("[data-copy]")) return;
+  const link = target.previousElementSibling;
+  link.select();
+  // Browsers offer the clipboard only over HTTPS or on this machine.
+  if (navigator.clipboard) await navigator.clipboard.writeText(link.value);
+  else document.execCommand("copy");
+  target.textContent = "Copied";
+  setTimeout(() => (target.textContent = "Copy"), 2000);
+});
+
+async function refresh() {
+  const content = document.querySelector("#content");
+  // Replacing the content under someone's focus or selection would lose their place.
+  const inUse = content.contains(document.activeElement) || !getSelection().isCollapsed;
+  if (document.hidden || inUse) return;
+  const response = await fetch(location.href);
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  if (!page.querySelector("#content")) return;
+  content.replaceWith(page.querySelector("#content"));
+  document.querySelector(".heading .badge").replaceWith(page.querySelector(".heading .badge"));
+}
+
+function schedule() {
+  const seconds = document.querySelector("[data-refresh]")?.dataset.refresh;
+  if (seconds) setTimeout(() => refresh().then(schedule, schedule), seconds * 1000);
+}
+schedule();

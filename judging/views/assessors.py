@@ -1,0 +1,77 @@
+from django.contrib import messages
+from django.db.models import Count, Max, Q
+from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_POST
+
+from evaluation import InputError
+from judging.links import public_url
+from judging.models import Assessor, Campaign, Task
+from judging.results.best import flagged_topic_ids
+from judging.rules.assessors import decide, invite, revoke
+from judging.tasks import queue_advance
+from judging.views.shortcuts import get_campaign, render_campaign
+from judging.wording import count_of
+
+_DECISIONS = {
+    "exclude": Assessor.Decision.EXCLUDE,
+    "reinstate": Assessor.Decision.REINSTATE,
+    "undecide": Assessor.Decision.NONE,
+}
+
+
+def assessor_list(request: HttpRequest, campaign_id: int) -> HttpResponse:
+    campaign = get_campaign(campaign_id)
+    labels = request.POST.get("labels", "")
+    if request.method == "POST" and _invite(request, campaign, labels.splitlines()):
+        return redirect("assessors", campaign.pk)
+    assessors = campaign.assessors.order_by("pk").annotate(
+        given=Count("judgments"), counted=Count("judgments", filter=Q(judgments__counted=True))
+    )
+    tasks = Task.objects.filter(assessor__campaign=campaign)
+    last_active = dict(tasks.values_list("assessor").annotate(Max("active_at")))
+    rows = [
+        (
+            assessor,
+            assessor.token and public_url(assessor.get_absolute_url(), request),
+            last_active.get(assessor.pk),
+        )
+        for assessor in assessors
+    ]
+    return render_campaign(request, campaign, "assessors", rows=rows, labels=labels)
+
+
+@require_POST
+def change_assessor(request: HttpRequest, campaign_id: int, assessor_id: int) -> HttpResponse:
+    campaign = get_campaign(campaign_id)
+    assessor = get_object_or_404(campaign.assessors, pk=assessor_id)
+    action = request.POST.get("action", "")
+    if action in _DECISIONS:
+        decide(assessor=assessor, decision=_DECISIONS[action])
+        messages.success(request, f"The standing of {assessor.label} is now: {assessor.standing}.")
+        if flagged := flagged_topic_ids(campaign):
+            messages.warning(
+                request,
+                f"Closed rounds in {count_of(len(flagged), 'topic')} rest on answers that do not "
+                "count. They stand until you reopen them under Progress.",
+            )
+    elif action == "revoke":
+        revoke(assessor=assessor)
+        messages.success(request, f"The link of {assessor.label} no longer works.")
+    elif action == "invite":
+        _invite(request, campaign, [assessor.label])
+    else:
+        return HttpResponseBadRequest("Unknown action.")
+    queue_advance(campaign)
+    return redirect("assessors", campaign.pk)
+
+
+def _invite(request: HttpRequest, campaign: Campaign, lines: list[str]) -> bool:
+    try:
+        invite(campaign=campaign, labels=[line for line in lines if line.strip()] or [""])
+    except InputError as error:
+        messages.error(request, str(error))
+        return False
+    queue_advance(campaign)
+    messages.success(request, "Send each person their own link. Whoever has it judges as them.")
+    return True

@@ -1,0 +1,64 @@
+"""The list of campaigns, and one campaign's progress and controls."""
+
+from django.contrib import messages
+from django.db.models import Count, Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from evaluation import InputError
+from judging.forms import SettingsForm
+from judging.models import Campaign, Judgment, Topic
+from judging.results.progress import phase, progress
+from judging.results.stalls import operator_notices
+from judging.rules.controls import change_settings, set_paused
+from judging.tasks import queue_advance
+from judging.views.shortcuts import get_campaign, render_campaign
+
+
+def campaign_list(request: HttpRequest) -> HttpResponse:
+    campaigns = Campaign.objects.order_by("-pk").annotate(
+        topic_count=Count("topics"),
+        done_count=Count("topics", filter=Q(topics__state=Topic.State.DONE)),
+    )
+    counted = Judgment.objects.filter(counted=True).values_list("campaign").annotate(Count("pk"))
+    judgments = dict(counted)
+    rows = [(each, phase(each), judgments.get(each.pk, 0)) for each in campaigns]
+    return render(request, "operator/campaigns.html", {"rows": rows})
+
+
+def overview(request: HttpRequest, campaign_id: int) -> HttpResponse:
+    campaign = get_campaign(campaign_id)
+    current = progress(campaign)
+    return render_campaign(
+        request,
+        campaign,
+        "overview",
+        topics=current.topics,
+        totals=current.totals(),
+        notices=operator_notices(campaign),
+    )
+
+
+@require_POST
+def pause(request: HttpRequest, campaign_id: int) -> HttpResponse:
+    campaign = get_campaign(campaign_id)
+    set_paused(campaign=campaign, paused=request.POST.get("action") == "pause")
+    return redirect(campaign)
+
+
+def edit_settings(request: HttpRequest, campaign_id: int) -> HttpResponse:
+    campaign = get_campaign(campaign_id)
+    # The form writes into its instance, valid or not, so it gets a copy of its own.
+    form = SettingsForm(request.POST or None, instance=get_campaign(campaign_id))
+    if form.is_valid():
+        try:
+            changes = {name: form.cleaned_data[name] for name in form.changed_data}
+            change_settings(campaign=campaign, changes=changes)
+        except InputError as error:
+            form.add_error("budget", str(error))
+        else:
+            queue_advance(campaign)
+            messages.success(request, "Saved.")
+            return redirect("settings", campaign.pk)
+    return render_campaign(request, campaign, "settings", form=form)

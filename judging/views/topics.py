@@ -1,0 +1,58 @@
+"""One topic's pool, and reopening topics."""
+
+from collections import Counter
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_POST
+
+from bandits import restore_selector
+from evaluation import InputError
+from judging.models import Judgment
+from judging.results.best import flagged_topic_ids, reported_topics
+from judging.rules.rounds import reopen_topic
+from judging.tasks import queue_advance
+from judging.views.shortcuts import get_campaign, render_campaign
+from judging.wording import count_of
+
+
+def topic_detail(request: HttpRequest, campaign_id: int, topic_id: int) -> HttpResponse:
+    campaign = get_campaign(campaign_id)
+    topic = get_object_or_404(campaign.topics, pk=topic_id)
+    wins: Counter[int] = Counter()
+    losses: Counter[int] = Counter()
+    counted = Judgment.objects.filter(pair__topic=topic, counted=True)
+    for winner, loser in counted.outcomes():
+        wins[winner] += 1
+        losses[loser] += 1
+    items = {item.index: item for item in topic.items.all()}
+    order = [items[i] for tier in restore_selector(topic.selector_state).standings() for i in tier]
+    reported = reported_topics(campaign).filter(pk=topic.pk).exists()
+    return render_campaign(
+        request,
+        campaign,
+        "topic",
+        topic=topic,
+        rows=[(item, wins[item.pk], losses[item.pk]) for item in order],
+        best=topic.best if reported else [],
+        finalists=[index for tier in topic.finalists for index in tier] if reported else [],
+        flagged=topic.requests.tainted().exists(),
+    )
+
+
+@require_POST
+def reopen(request: HttpRequest, campaign_id: int, topic_id: int | None = None) -> HttpResponse:
+    """Reopen one topic, or every flagged one."""
+    campaign = get_campaign(campaign_id)
+    topic_ids = flagged_topic_ids(campaign) if topic_id is None else {topic_id}
+    topics = campaign.topics.filter(pk__in=topic_ids)
+    try:
+        for topic in topics:
+            reopen_topic(topic=topic)
+    except InputError as error:
+        messages.error(request, str(error))
+    else:
+        messages.success(request, f"Reopened {count_of(len(topics), 'topic')}.")
+    queue_advance(campaign)
+    return redirect(campaign)

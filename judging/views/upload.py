@@ -1,0 +1,48 @@
+"""A new campaign: upload, preview, confirm."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from evaluation import InputError
+from judging.creation import staging
+from judging.creation.drafts import read_draft
+from judging.creation.preview import preview
+from judging.creation.storing import create_campaign, require_free_name
+from judging.forms import UploadForm
+from judging.models import Campaign
+from judging.tasks import queue_advance
+
+
+def upload(request: HttpRequest) -> HttpResponse:
+    form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
+    context: dict[str, object] = {"form": form}
+    if form.is_valid():
+        campaign = form.instance
+        try:
+            require_free_name(campaign.name)
+            skip_missing = form.cleaned_data["skip_missing"]
+            draft = read_draft(campaign, form.sources(), skip_missing=skip_missing)
+        except InputError as error:
+            form.add_error(None, str(error))
+        else:
+            context["preview"] = preview(campaign, draft)
+            context["key"] = staging.stage(form.campaign_fields(), draft)
+    return render(request, "operator/upload.html", context)
+
+
+@require_POST
+def confirm(request: HttpRequest) -> HttpResponse:
+    key = request.POST.get("key", "")
+    try:
+        fields, draft = staging.fetch(key)
+        campaign = Campaign(**fields)
+        create_campaign(campaign=campaign, draft=draft)
+    except InputError as error:
+        messages.error(request, str(error))
+        return redirect("upload")
+    staging.discard(key)
+    queue_advance(campaign)
+    messages.success(request, "The campaign is ready. Invite the people who will judge it.")
+    return redirect("assessors", campaign.pk)

@@ -1,0 +1,192 @@
+"""Rule 10: caps on pairs, and no silent stall."""
+
+from collections import Counter
+from datetime import timedelta
+from itertools import combinations
+
+import pytest
+from django.utils import timezone
+
+from bandits import Duel, Selector
+from bandits.registry import SELECTORS
+from bandits.selector import Forecast
+from judging.forms import CampaignForm
+from judging.models import Assessor, Judgment
+from judging.results.progress import Phase, phase
+from judging.results.stalls import assessor_stall, operator_notices
+from judging.rules.assessors import decide, revoke
+from judging.rules.budget import counted
+from judging.rules.controls import set_paused
+from judging.rules.leases import start_task
+from judging.rules.rounds import advance_campaign
+from tests.campaigns import (
+    crowd_worker,
+    do_task,
+    export,
+    invited,
+    judge_by_files,
+    make,
+    requests,
+    true_best,
+    work_until_idle,
+)
+
+SIZES = [1, 2, 5, 9, 10, 23]
+
+
+@pytest.mark.parametrize("people", [1, 2, 3])
+def test_any_number_of_invited_assessors_can_finish(people):
+    campaign = make(SIZES)
+    work_until_idle(*[invited(campaign, f"p{number}") for number in range(people)])
+    assert export(campaign, "best") == true_best(SIZES)
+    assert len(export(campaign, "judgments")) == Judgment.objects.count()
+
+
+def test_a_lone_assessors_answer_is_taken_twice_and_reported_once():
+    campaign = make([4])
+    do_task(invited(campaign, "ann"))
+    assert (phase(campaign), campaign.requests.count(), counted(campaign)) == (
+        Phase.FINISHED,
+        12,
+        6,
+    )
+
+
+def test_a_final_at_the_cap_hears_each_person_equally():
+    campaign = make([2], params={"finals": 4})
+    ann, bob = invited(campaign, "ann", "bob")
+    do_task(ann)
+    do_task(bob, truthful=False)
+    assert len(export(campaign, "best")) == 2
+
+
+def test_a_newcomer_replaces_the_repeats_of_an_open_round():
+    campaign = make([6])
+    do_task(invited(campaign, "ann"))
+    assert len(requests(campaign)) == 10
+    invited(campaign, "bob")
+    assert len(requests(campaign)) == 20
+
+
+def test_a_crowd_is_never_used_up():
+    campaign = make([4])
+    crowd_worker(campaign, "w")
+    do_task(invited(campaign, "ann"))
+    assert len(requests(campaign)) == 6
+
+
+@pytest.mark.parametrize("cap", [1, 2])
+def test_max_per_pair_is_never_passed(cap):
+    campaign = make(SIZES, max_per_pair=cap)
+    assert max(Counter(requests(campaign)).values()) == cap
+    judge_by_files(campaign)
+    assert max(Counter(Judgment.objects.values_list("pair", flat=True)).values()) == cap
+    assert export(campaign, "best") == true_best(SIZES)
+
+
+def test_both_pages_say_when_one_person_waits_for_another():
+    campaign = make([4])
+    ann, bob = invited(campaign, "ann", "bob")
+    do_task(ann)
+    assert assessor_stall(ann).code == "others"
+    assert "Nothing is left for ann" in operator_notices(campaign)[0]
+    assert "wait for bob" in operator_notices(campaign)[0]
+    start_task(assessor=bob)
+    assert assessor_stall(ann).code == "leased"
+    assert "in the tasks of bob" in operator_notices(campaign)[0]
+    revoke(assessor=bob)
+    assert assessor_stall(ann).code == "preparing"
+    advance_campaign(campaign=campaign)
+    assert (assessor_stall(ann).code, operator_notices(campaign)) == ("finished", [])
+
+
+def test_both_pages_explain_other_stalls():
+    campaign = make([20], tests=0)
+    assert "Invite someone" in operator_notices(campaign)[0]
+    assert "no test pairs" in operator_notices(campaign)[1]
+    ann = invited(campaign, "ann")
+    campaign.topics.update(due_at=timezone.now() - timedelta(minutes=1))
+    assert assessor_stall(ann).code == "stuck"
+    assert "no worker seems to be running" in operator_notices(campaign)[0]
+    set_paused(campaign=ann.campaign, paused=True)
+    assert assessor_stall(ann).code == "paused"
+    assert "Resume it" in operator_notices(ann.campaign)[0]
+    decide(assessor=ann, decision=Assessor.Decision.EXCLUDE)
+    assert assessor_stall(ann).code == "excluded"
+
+
+class Endless(Selector):
+    """No rounds, no repeats: it asks for every pair again and again, until told to skip it."""
+
+    name = summary = "endless"
+    needs_budget = True
+
+    def __init__(self, *args, **kwargs):
+        super().__init__(*args, **kwargs)
+        self.duels = []  # [first, second, the winner or None or "skipped"]
+
+    def ask(self, limit=None):
+        busy = {(a, b) for a, b, result in self.duels if result in (None, "skipped")}
+        start = len(self.duels)
+        self.duels += [[*p, None] for p in combinations(range(self.n_items), 2) if p not in busy]
+        return [Duel(i, *self.duels[i][:2], 1) for i in range(start, len(self.duels))]
+
+    def tell(self, duel_id, winner):
+        self.duels[duel_id][2] = winner
+
+    def withdraw(self, duel_id):
+        self.tell(duel_id, None)
+
+    def skip(self, duel_id):
+        self.tell(duel_id, "skipped")
+
+    def outcome(self, duel_id):
+        return self.duels[duel_id][2]
+
+    @property
+    def done(self):
+        return self._results()["skipped"] == self.n_items * (self.n_items - 1) // 2
+
+    def standings(self):
+        return [[item] for item in sorted(range(self.n_items), key=lambda i: -self._results()[i])]
+
+    def forecast(self):
+        return Forecast(0, 0)
+
+    def _results(self):
+        return Counter(result for _, _, result in self.duels)
+
+    def _save_progress(self):
+        return {"duels": self.duels}
+
+    def _load_progress(self, progress):
+        self.duels = progress["duels"]
+
+
+@pytest.fixture
+def endless(monkeypatch):
+    monkeypatch.setitem(SELECTORS, Endless.name, Endless)
+    return Endless.name
+
+
+def test_other_selectors_skip_a_pair_at_its_cap_and_end(endless):
+    campaign = make([3], selector=endless, budget=100, max_per_pair=4)
+    judge_by_files(campaign)
+    assert (phase(campaign), counted(campaign)) == (Phase.FINISHED, 12)
+    assert export(campaign, "best") == true_best([3])
+
+
+def test_a_selector_without_rounds_forgets_an_excluded_persons_answers(endless):
+    campaign = make([3], selector=endless, budget=100)
+    ann, _ = invited(campaign, "ann", "bob")
+    do_task(ann, truthful=False)
+    assert campaign.topics.get().best == [2]
+    decide(assessor=ann, decision=Assessor.Decision.EXCLUDE)
+    advance_campaign(campaign=campaign)
+    assert campaign.topics.get().best == [0]
+
+
+def test_a_selector_that_never_stops_needs_a_budget(endless):
+    defaults = {name: field.initial for name, field in CampaignForm.base_fields.items()}
+    form = CampaignForm(defaults | {"name": "study", "selector": endless})
+    assert form.errors == {"budget": ["endless never stops by itself, so it needs one."]}

@@ -1,0 +1,94 @@
+"""Judging by files."""
+
+import pytest
+
+from evaluation import InputError
+from judging.models import Assessor, Batch, Judgment
+from judging.rules.assessors import decide
+from judging.rules.budget import counted
+from judging.rules.leases import start_task
+from tests.campaigns import add, create, export, invited, make, requests, sources, targets
+from tests.collection import collection, truthful_answers
+
+
+def test_requests_list_a_final_pair_twice_and_a_part_may_be_added():
+    campaign = make([2])
+    one, other = requests(campaign)
+    assert one == other
+    add(campaign, "t0 t0d001 t0d000\n")
+    assert requests(campaign) == [one]
+
+
+def test_requests_leave_out_leased_pairs_and_do_not_favour_a_side():
+    campaign = make([30])
+    start_task(assessor=invited(campaign, "ann"))
+    lines = [line.split() for line in requests(campaign)]
+    assert len(lines) == 95
+    assert 30 < sum(left < right for _, left, right in lines) < 65
+
+
+def test_lines_that_fill_no_request_are_stored_and_stay_uncounted():
+    campaign = make([10])
+    added = add(campaign, truthful_answers(requests(campaign) * 2))
+    assert (added.counted, added.uncounted) == (35, 35)
+    assert (counted(campaign), Judgment.objects.count()) == (35, 70)
+
+
+def test_requests_added_without_answers_are_not_read_as_winner_and_loser():
+    campaign = make([10])
+    lines = requests(campaign)
+    with pytest.raises(InputError, match="with no answers"):
+        add(campaign, "\n".join(lines))
+    answered = [" ".join(["t0", *sorted(line.split()[1:])]) for line in lines]
+    assert add(campaign, "\n".join(answered)).counted == 35
+
+
+def test_any_copy_of_a_duplicate_stands_for_its_item():
+    files = collection([2])
+    files["passages"] += "u-copy\tanswer 0 to question t0\n"
+    files["pool"] += "t0 u-copy\n"
+    campaign = create(sources(files))
+    added = add(campaign, "t0 t0d001 u-copy u-copy\nt0 t0d000 u-copy u-copy\n")
+    assert (added.counted, added.uncounted) == (1, 1)
+    assert export(campaign, "judgments") == ["t0 t0d001 t0d000 t0d000"]
+    assert "t0 t0d000 u-copy u-copy" in Batch.objects.get().lines
+
+
+def test_the_same_file_is_refused_without_again():
+    campaign = make([2])
+    add(campaign, "t0 t0d000 t0d001 t0d000\n", again=False)
+    with pytest.raises(InputError, match=r"already added.*--again"):
+        add(campaign, "t0 t0d000 t0d001 t0d000\r\n", again=False)
+    assert add(campaign, "t0 t0d000 t0d001 t0d000\n", again=True).counted == 1
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("t9 t0d000 t0d001 t0d000", "line 2: study has no topic t9"),
+        ("t0 t0d000 nope t0d000", "line 2: nope is not in the pool of topic t0"),
+        ("t0 t0d001 t0d000 t0d001 ann", "line 2: ann has already judged"),
+    ],
+)
+def test_a_bad_line_stores_nothing(line, message):
+    with pytest.raises(InputError, match=message):
+        add(make([3]), f"t0 t0d000 t0d001 t0d000 ann\n{line}\n")
+    assert [model.objects.count() for model in (Judgment, Batch, Assessor)] == [0, 0, 0]
+
+
+def test_one_label_is_one_person_in_files_and_in_the_browser():
+    campaign = make([3])
+    add(campaign, "t0 t0d000 t0d001 t0d000 ann\n")
+    ann, _ = invited(campaign, "ann", "bob")
+    assert len(targets(start_task(assessor=ann))) == 2
+    decide(assessor=ann, decision=Assessor.Decision.EXCLUDE)
+    assert counted(campaign) == 0
+    assert add(campaign, "t0 t0d000 t0d002 t0d000 ann\n").counted == 0
+
+
+def test_a_simulated_campaign_takes_no_real_judgments():
+    campaign = make([2], simulated=True)
+    with pytest.raises(InputError, match="simulated"):
+        add(campaign, "t0 t0d000 t0d001 t0d000\n")
+    with pytest.raises(InputError, match="simulated"):
+        invited(campaign, "ann")

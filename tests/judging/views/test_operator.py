@@ -1,0 +1,97 @@
+import pytest
+from django.urls import reverse
+
+from judging import tasks, urls
+from judging.models import Campaign
+from judging.results.best import flagged_topic_ids
+from tests.campaigns import do_task, export, invited, judge_by_files, make, requests
+
+HOSTILE = '<img src=x> "é"'
+
+
+def routes(patterns, prefix="/"):
+    for pattern in patterns:
+        path = prefix + str(pattern.pattern)
+        yield from (
+            routes(pattern.url_patterns, path) if hasattr(pattern, "url_patterns") else [path]
+        )
+
+
+@pytest.mark.parametrize("route", [r for r in routes(urls.urlpatterns) if "judge" not in r])
+def test_every_operator_route_needs_a_login(client, route):
+    path = "/".join("1" if part.startswith("<") else part for part in route.split("/"))
+    for response in (client.get(path), client.post(path)):
+        assert response["Location"].startswith("/login/")
+
+
+@pytest.mark.parametrize("page", ["campaign", "assessors", "best", "runs", "downloads", "settings"])
+def test_names_stay_text_on_every_page(operator, page):
+    campaign = make([3], name=HOSTILE, runs={HOSTILE: "t0 t0d000 1\n"})
+    do_task(invited(campaign, HOSTILE))
+    tasks.sweep()
+    html = operator.get(reverse(page, args=[campaign.pk])).text
+    assert "&lt;img src=x&gt;" in html
+    assert "<img" not in html
+
+
+def test_results_and_downloads(operator):
+    campaign = make([3], name=HOSTILE, runs={"mine": "t0 t0d001 1\nt0 t0d000 2\n"})
+    judge_by_files(campaign)
+    assert "Scoring 1 changed topic" in operator.get(reverse("runs", args=[campaign.pk])).text
+    tasks.sweep()
+    assert "0.5000" in operator.get(reverse("runs", args=[campaign.pk])).text
+    best = operator.get(reverse("best", args=[campaign.pk])).text
+    assert "answer 0 to question t0" in best
+    assert "answer 1" not in best
+    for kind in ("best", "judgments", "attributed", "qrels", "scores"):
+        response = operator.get(reverse("download", args=[campaign.pk, kind]))
+        assert response.text.splitlines() == export(campaign, kind)
+        assert f"img-srcx-%C3%A9-{kind}." in response["Content-Disposition"]
+    assert operator.get(reverse("download", args=[campaign.pk, "other"])).status_code == 404
+
+
+def test_pause_and_resume(operator):
+    campaign = make([3])
+    for action, paused in (("pause", True), ("pause", True), ("resume", False)):
+        operator.post(reverse("pause", args=[campaign.pk]), {"action": action})
+        assert Campaign.objects.get().paused == paused
+
+
+def test_invite_exclude_reopen_reinstate_and_revoke(operator):
+    campaign = make([3])
+    page = reverse("assessors", args=[campaign.pk])
+    assert "no tab" in operator.post(page, {"labels": "ann\r\nb\tb"}).text
+    assert not campaign.assessors.exists()
+    html = operator.post(page, {"labels": "ann\r\n\r\n"}, follow=True).text
+    ann = campaign.assessors.get()
+    assert f"http://testserver{ann.get_absolute_url()}" in html
+    do_task(ann)
+
+    def press(action):
+        url = reverse("assessor", args=[campaign.pk, ann.pk])
+        html = operator.post(url, {"action": action}, follow=True).text
+        ann.refresh_from_db()
+        return html
+
+    assert "Closed rounds in 1 topic" in press("exclude")
+    assert "Reopen this topic" in operator.get(campaign.topics.get().get_absolute_url()).text
+    operator.post(reverse("reopen", args=[campaign.pk]))
+    assert (flagged_topic_ids(campaign), len(requests(campaign))) == (set(), 6)
+    press("reinstate")
+    assert (ann.standing, requests(campaign)) == ("good", [])
+    press("revoke")
+    assert ann.token is None
+    press("invite")
+    assert ann.token
+
+
+def test_settings_are_saved_or_refused_with_a_reason(operator):
+    campaign = make([20])
+    do_task(invited(campaign, "ann"))
+    url = reverse("settings", args=[campaign.pk])
+    form = {"instructions": "Be\r\nfair.", "consent": "", "budget": 9, "lease_minutes": 5}
+    assert "cannot be below the 10 judgments" in operator.post(url, form).text
+    assert Campaign.objects.get().lease_minutes == 30
+    operator.post(url, form | {"budget": 12})
+    campaign.refresh_from_db()
+    assert (campaign.instructions, campaign.budget, campaign.lease_minutes) == ("Be\nfair.", 12, 5)
