@@ -1,0 +1,1 @@
+"""The site: settings, URLs, the Celery app, commands and the demo."""

@@ -1,0 +1,3 @@
+from prefbest.cli import main
+
+main()

@@ -1,0 +1,75 @@
+"""The `prefbest` command: Django's management commands, with ours listed first."""
+
+import io
+import os
+import sys
+from importlib.metadata import version
+
+import django
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import execute_from_command_line, load_command_class
+
+from evaluation import InputError
+from prefbest.database import prepare_database
+from prefbest.home import make_home
+
+_COMMANDS = ("demo", "serve", "create", "invite", "requests", "add", "status", "export", "worker")
+_DJANGO_COMMANDS_THAT_NEED_TABLES = {
+    "changepassword",
+    "clearsessions",
+    "createsuperuser",
+    "dbshell",
+    "dumpdata",
+    "loaddata",
+    "runserver",
+    "shell",
+    "showmigrations",
+}
+
+
+def main() -> None:
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "prefbest.settings")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Output is read back as input, which is UTF-8 on Windows too.
+        sys.stdout.reconfigure(encoding="utf-8")
+    try:
+        _run(sys.argv[1:])
+        sys.stdout.flush()
+    except (InputError, ImproperlyConfigured) as error:
+        sys.exit(f"Error: {error}")
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. Python flushes once more as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _run(arguments: list[str]) -> None:
+    if arguments in (["--version"], ["version"]):
+        print(version("prefbest"))
+        return
+    django.setup()
+    if arguments in ([], ["--help"], ["-h"], ["help"]):
+        print(_overview())
+        return
+    if arguments[0] in _DJANGO_COMMANDS_THAT_NEED_TABLES:
+        prepare_database()
+    elif arguments[0] == "migrate":
+        make_home(settings.PREFBEST_HOME)
+    execute_from_command_line(["prefbest", *arguments])
+
+
+def _overview() -> str:
+    rows = [f"  {name:<9} {load_command_class('prefbest', name).help}" for name in _COMMANDS]
+    return "\n".join(
+        [
+            "usage: prefbest COMMAND [options]",
+            "",
+            *rows,
+            "",
+            "`prefbest COMMAND --help` explains one. Django's commands work too, such as",
+            "changepassword and createsuperuser; `prefbest help --commands` lists them all.",
+        ]
+    )

@@ -1,0 +1,1 @@
+"""`prefbest demo`: a small model-written collection, and two campaigns on it."""

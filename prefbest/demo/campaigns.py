@@ -1,0 +1,99 @@
+"""The demo's campaigns. They are made once, and kept beside the user's own."""
+
+import math
+import random
+from itertools import count
+from pathlib import Path
+
+from django.db import transaction
+
+from evaluation.formats.source import Source, as_source
+from judging.creation.drafts import Files, read_draft
+from judging.creation.storing import create_campaign
+from judging.models import Assessor, Campaign, Grade, Slot
+from judging.results.progress import phase
+from judging.results.scores import score_campaign
+from judging.rules.answers import record_answer
+from judging.rules.assessors import invite, revoke
+from judging.rules.leases import end_task, start_task
+from judging.rules.rounds import advance_campaign
+
+COLLECTION = Path(__file__).parent / "collection"
+
+_VISITOR = "demo visitor"
+_SEED = 1
+# Log-odds per grade of choosing the higher-graded passage. At 0 an assessor guesses.
+_SIMULATED_CARE = {
+    "simulated-1": 2.0,
+    "simulated-2": 1.6,
+    "simulated-3": 1.2,
+    "simulated-guesser": 0,
+}
+_OFF_TOPIC_GRADES = 4
+
+
+@transaction.atomic
+def visitor() -> Assessor:
+    """The assessor of a short campaign. Once they can go no further, there is a new one."""
+    latest = Assessor.objects.filter(label=_VISITOR, campaign__name__startswith="demo").last()
+    if latest and latest.may_judge and not phase(latest.campaign).is_over:
+        return latest
+    campaign = _create("demo", pool=_file("short-pool.txt"))
+    return invite(campaign=campaign, labels=[_VISITOR])[0]
+
+
+@transaction.atomic
+def finished_campaign() -> Campaign:
+    if earlier := Campaign.objects.filter(simulated=True, name__startswith="demo").first():
+        return earlier
+    campaign = _create("demo-simulated")
+    assessors = invite(campaign=campaign, labels=_SIMULATED_CARE)
+    rng = random.Random(_SEED)
+    while [assessor for assessor in assessors if _simulate_task(assessor, rng)]:
+        advance_campaign(campaign=campaign)
+    for assessor in assessors:
+        revoke(assessor=assessor)
+    campaign.simulated = True
+    campaign.save(update_fields=["simulated"])
+    score_campaign(campaign=campaign)
+    return campaign
+
+
+def _file(name: str) -> Source:
+    return as_source(COLLECTION / name)
+
+
+def _create(name: str, pool: Source | None = None) -> Campaign:
+    names = (name if number == 1 else f"{name}-{number}" for number in count(1))
+    free = next(each for each in names if not Campaign.objects.filter(name=each).exists())
+    campaign = Campaign(name=free, seed=_SEED, min_pool=20)
+    campaign.params = campaign.selector_class.parse_params({})
+    files = Files(
+        topics=_file("topics.tsv"),
+        passages=_file("passages.tsv"),
+        qrels=_file("qrels.txt"),
+        pool=pool,
+        runs=[as_source(path) for path in sorted(COLLECTION.glob("*.run"))],
+    )
+    create_campaign(campaign=campaign, draft=read_draft(campaign, files))
+    advance_campaign(campaign=campaign)
+    return campaign
+
+
+def _simulate_task(assessor: Assessor, rng: random.Random) -> bool:
+    task = start_task(assessor=assessor)
+    if task is None:
+        return False
+    grades = dict(Grade.objects.filter(campaign=assessor.campaign).values_list("doc_id", "value"))
+    for slot in task.slots.select_related("pair__first", "pair__second"):
+        odds = math.exp(_SIMULATED_CARE[assessor.label] * _lead_of_first(slot, grades))
+        first_won = rng.random() < odds / (1 + odds)
+        record_answer(assessor=assessor, token=slot.token, left_won=first_won == slot.first_on_left)
+    end_task(assessor=assessor, task_id=task.pk)
+    return True
+
+
+def _lead_of_first(slot: Slot, grades: dict[str, float]) -> float:
+    if slot.pair is None:
+        return _OFF_TOPIC_GRADES
+    return grades[slot.pair.first.doc_ids[0]] - grades[slot.pair.second.doc_ids[0]]

@@ -1,0 +1,90 @@
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from bandits.registry import DEFAULT_SELECTOR, SELECTORS
+from evaluation import InputError
+from judging.creation.drafts import Files, read_draft
+from judging.creation.preview import preview
+from judging.creation.storing import create_campaign, require_free_name
+from judging.forms import NUMERIC_SETTINGS, CampaignForm
+from judging.models import Campaign
+from judging.rules.rounds import advance_campaign
+from judging.wording import count_of
+from prefbest.database import prepare_database
+from prefbest.management import base
+
+_FILES = {
+    "topics": "the queries: id<TAB>text, a table with a header, or JSON Lines",
+    "passages": "the passages' text, in the same forms",
+    "qrels": "graded judgments: topic iter doc grade",
+    "pool": "the passages to compare: topic doc",
+    "test_pairs": "question<TAB>better text<TAB>worse text; made from the qrels if not given",
+}
+
+
+class Command(base.Command):
+    help = "Make a campaign from topics, passages, and a pool, qrels or runs."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("name", metavar="NAME")
+        for name, text in _FILES.items():
+            required = name in ("topics", "passages")
+            parser.add_argument(_flag(name), metavar="F", required=required, help=text)
+        parser.add_argument(
+            "--runs", nargs="+", action="extend", metavar="F", help="the rankers to score"
+        )
+        parser.add_argument(
+            "--skip-missing", action="store_true", help="drop what is pooled but has no text"
+        )
+        parser.add_argument("--selector", default=DEFAULT_SELECTOR, help=", ".join(SELECTORS))
+        parser.add_argument(
+            "--param",
+            action="append",
+            metavar="KEY=VALUE",
+            help=str(CampaignForm.base_fields["param"].help_text).partition(". ")[2],
+        )
+        for name in NUMERIC_SETTINGS:
+            field = CampaignForm.base_fields[name]
+            default = "" if field.initial is None else f" Default: {field.initial}."
+            parser.add_argument(
+                _flag(name), metavar="N", default=field.initial, help=f"{field.help_text}{default}"
+            )
+
+    def handle(self, *args: str, **options: Any) -> None:
+        campaign = _configured(options)
+        files = Files(
+            runs=[base.file_source(name) for name in options["runs"] or []],
+            **{
+                name: base.file_source(options[name])
+                for name in _FILES
+                if options[name] is not None
+            },
+        )
+        prepare_database()
+        require_free_name(campaign.name)
+        draft = read_draft(campaign, files, skip_missing=options["skip_missing"])
+        summary = preview(campaign, draft)
+        create_campaign(campaign=campaign, draft=draft)
+        advance_campaign(campaign=campaign)
+        for warning in summary.warnings:
+            self.warn(warning)
+        self.stdout.write(
+            f"Created {campaign.name}: {count_of(len(summary.topics), 'topic')}, "
+            f"{count_of(summary.passages, 'pooled passage')}, "
+            f"{count_of(summary.items, 'item')} after merging duplicates, "
+            f"{count_of(summary.runs, 'run')}, {count_of(summary.test_pairs, 'test pair')}.\n"
+            f"Expect about {count_of(summary.judgments, 'judgment')}. The seed is {campaign.seed}."
+        )
+
+
+def _configured(options: dict[str, Any]) -> Campaign:
+    form = CampaignForm({**options, "param": " ".join(options["param"] or [])})
+    for name, errors in form.errors.items():
+        place = "" if name == "__all__" else "NAME: " if name == "name" else f"{_flag(name)}: "
+        raise InputError(f"{place}{errors[0]}")
+    return form.instance
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")

@@ -1,0 +1,27 @@
+import threading
+import webbrowser
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from prefbest.demo.campaigns import finished_campaign, visitor
+from prefbest.demo.welcome import open_welcome_page
+from prefbest.management.commands import serve
+from prefbest.server import Server
+
+
+class Command(serve.Command):
+    help = "Try prefbest in the browser, on a small built-in collection."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        super().add_arguments(parser)
+        parser.add_argument("--no-browser", action="store_true", help="only print the links")
+
+    def announce(self, server: Server, options: dict[str, Any]) -> None:
+        finished_campaign()
+        welcome = server.url + open_welcome_page()
+        self.stdout.write(f"The demo starts here: {welcome}")
+        self.stdout.write(f"Or go straight to judging: {server.url}{visitor().get_absolute_url()}")
+        if not options["no_browser"]:
+            # In a thread, because a text browser would block the server that it waits for.
+            threading.Thread(target=webbrowser.open, args=[welcome], daemon=True).start()

@@ -1,0 +1,19 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from judging.models import Campaign
+from judging.results.exports import EXPORTS, caveats
+from prefbest.management.base import CampaignCommand
+
+
+class Command(CampaignCommand):
+    help = "Print the best passages, the judgments, qrels, or the runs' scores."
+
+    def add_options(self, parser: ArgumentParser) -> None:
+        kinds = "; ".join(f"{kind}: {export.description}" for kind, export in EXPORTS.items())
+        parser.add_argument("kind", choices=list(EXPORTS), help=kinds)
+
+    def run(self, campaign: Campaign, options: dict[str, Any]) -> None:
+        self.write_lines(EXPORTS[options["kind"]].lines(campaign))
+        for caveat in caveats(campaign):
+            self.warn(caveat)

@@ -1,0 +1,34 @@
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.browser.pages import DESKTOP
+from tests.chromium import find_chromium
+
+expect.set_options(timeout=20_000)
+
+
+# Not for the whole session: Django refuses queries while Playwright's event loop is running.
+@pytest.fixture
+def browser():
+    with sync_playwright() as playwright:
+        path = find_chromium(playwright)
+        if path is None:
+            pytest.skip("Chromium is not installed")
+        browser = playwright.chromium.launch(executable_path=path)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def new_page(browser):
+    """Opens a page in a browser profile of its own. A script error on it fails the test."""
+    errors = []
+
+    def new_page(viewport=DESKTOP, **options):
+        page = browser.new_context(viewport=viewport, **options).new_page()
+        page.on("pageerror", lambda error: errors.append(str(error)))
+        page.on("console", lambda m: "Content Security" in m.text and errors.append(m.text))
+        return page
+
+    yield new_page
+    assert errors == []

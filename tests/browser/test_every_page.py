@@ -1,0 +1,106 @@
+"""Each page, at both sizes and in both themes. PREFBEST_SCREENSHOTS names a folder to keep them."""
+
+import os
+from pathlib import Path
+
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from prefbest.demo.campaigns import COLLECTION
+from tests.browser.pages import DESKTOP, KEYS, PHONE, create_account, press_to_go_on
+
+WCAG_21_AA = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa"]}
+
+
+def test_every_page_passes_the_wcag_checks_and_fits_its_width(site, new_page):
+    problems = []
+    page = new_page()
+
+    def look(name):
+        page.wait_for_load_state()
+        for size, viewport in (("phone", PHONE), ("desktop", DESKTOP)):
+            page.set_viewport_size(viewport)
+            for theme in ("dark", "light"):
+                page.emulate_media(color_scheme=theme)
+                expect(page.locator("html")).to_have_attribute(
+                    "data-dark", str(theme == "dark").lower()
+                )
+                if folder := os.environ.get("PREFBEST_SCREENSHOTS"):
+                    page.screenshot(path=Path(folder, f"{name}-{size}-{theme}.png"), full_page=True)
+                if (result := Axe().run(page, options=WCAG_21_AA)).violations_count:
+                    problems.append(f"{name}, {size}, {theme}: {result.generate_report()}")
+            if page.evaluate("document.documentElement.scrollWidth > innerWidth"):
+                problems.append(f"{name} scrolls sideways on a {size}")
+
+    def follow(text, name, role="link"):
+        with page.expect_navigation():
+            page.get_by_role(role, name=text).first.click()
+        look(name)
+
+    site.serve()
+    page.goto(site.url)
+    look("login")
+    page.goto(site.printed_link("setup"))
+    look("setup")
+    create_account(page, site)
+    look("no-campaigns")
+    follow("New campaign", "upload")
+    page.get_by_label("Name").fill("everyday")
+    page.get_by_label("Budget").fill("400")
+    page.get_by_text("Further settings").click()
+    for field, file in (
+        ("topics", "topics.tsv"),
+        ("passages", "passages.tsv"),
+        ("runs", "bm25.run"),
+    ):
+        page.locator(f"#id_{field}").set_input_files(COLLECTION / file)
+    page.get_by_role("button", name="Preview").click()
+    page.get_by_role("button", name="Create campaign").wait_for()
+    look("preview")
+    site.stop()
+
+    site.serve("demo", "--no-browser")
+    page.goto(site.printed_link("demo"))
+    look("demo")
+    follow("See the results", "runs")
+    follow("Best passages", "best")
+    follow("Why do onions", "topic")
+    follow("Downloads", "downloads")
+    follow("Assessors", "simulated-assessors")
+    follow("Exclude", "excluded", "button")
+    follow("Progress", "flagged-progress")
+    follow("prefbest", "campaigns")
+    page.get_by_role("link", name="demo", exact=True).click()
+    follow("Settings", "settings")
+    page.get_by_label("Consent").fill(
+        "I am an adult, and I take part freely.\nI may stop at any time."
+    )
+    page.get_by_role("button", name="Save").click()
+    follow("Assessors", "assessors")
+    assessors = page.url
+
+    page.goto(site.printed_link("judge"))
+    look("consent")
+    follow("I agree", "start", "button")
+    press_to_go_on(page)
+    page.keyboard.press(KEYS["left"])
+    look("pair")
+    page.keyboard.press("Backspace")
+    look("answered-pair")
+    follow("Instructions", "instructions")
+    page.get_by_role("link", name="Back to judging").click()
+    follow("Stop", "stop")
+    press_to_go_on(page, "Backspace")
+    for _ in range(11):
+        page.keyboard.press(KEYS["left"])
+    press_to_go_on(page, KEYS["left"])
+    look("review")
+    page.get_by_role("button", name="Hand in and stop").click()
+    page.goto(assessors)
+    follow("Progress", "progress")
+    page.get_by_role("button", name="Pause").click()
+    page.goto(site.printed_link("judge"))
+    look("paused")
+    page.goto(f"{site.url}/judge/unknown/")
+    look("dead-link")
+    assert not problems, "\n".join(problems)

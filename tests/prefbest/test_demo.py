@@ -1,0 +1,47 @@
+import pytest
+
+from judging.models import Item
+from judging.results.exports import caveats
+from judging.results.progress import Phase, phase
+from judging.results.scores import run_scores
+from prefbest.demo.campaigns import COLLECTION, finished_campaign, visitor
+from tests.campaigns import do_task
+from tests.site import wait_until
+
+pytestmark = pytest.mark.django_db
+
+
+def test_every_file_says_that_it_is_model_written():
+    first_lines = [path.read_text().splitlines()[0].lower() for path in COLLECTION.iterdir()]
+    assert len(first_lines) == 8
+    assert all(line.startswith("#") and "model-written" in line for line in first_lines)
+
+
+def test_the_finished_campaign_is_marked_as_simulated_and_has_scores():
+    campaign = finished_campaign()
+    assert (phase(campaign), campaign.topics.count()) == (Phase.FINISHED, 8)
+    assert caveats(campaign) == ["These results come from simulated assessors, not from people."]
+    assert sum(len(item.doc_ids) > 1 for item in Item.objects.all()) == 1
+    assert [0 < run.pgc < 1 and 0 < run.mrr < 1 for run in run_scores(campaign)] == [True] * 4
+    assert finished_campaign() == campaign
+
+
+def test_a_lone_visitor_finishes_in_three_tasks_and_the_next_gets_a_new_campaign():
+    first = visitor()
+    do_task(first)
+    assert visitor() == first
+    do_task(first)
+    do_task(first)
+    assert phase(first.campaign) == Phase.FINISHED
+    assert visitor().campaign.name == "demo-2"
+
+
+def test_the_demo_opens_the_browser(site, write):
+    browser = write('#!/bin/sh\necho "$1" > opened\n', "browser")
+    browser.chmod(0o755)
+    site.env["BROWSER"] = str(browser)
+    site.serve("demo")
+    opened = site.folder / "opened"
+    assert wait_until(lambda: opened.exists() and opened.read_text().strip()) == site.printed_link(
+        "demo"
+    )

@@ -1,0 +1,56 @@
+"""The package works away from its source, with only the dependencies that it declares."""
+
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import httpx
+
+from tests.site import Site
+
+ROOT = Path(__file__).parents[2]
+
+
+def run(*command, cwd=None):
+    result = subprocess.run(command, cwd=cwd, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
+
+
+def check_demo(folder, program):
+    folder.mkdir()
+    with (
+        Site(folder, [program]) as site,
+        httpx.Client(trust_env=False, follow_redirects=True) as web,
+    ):
+        site.serve("demo", "--no-browser")
+        welcome = web.get(site.printed_link("demo")).text
+        runs = web.get(site.url + re.search(r'"(/campaigns/\d+/runs/)"', welcome)[1]).text
+        judging = web.post(site.printed_link("judge")).text
+        assert "bm25" in runs
+        assert 'data-side="left"' in judging
+        assets = set(re.findall(r'"(/static/[^"]+)"', runs + judging))
+        assert len(assets) >= 7
+        assert {web.get(site.url + asset).status_code for asset in assets} == {200}
+        assert (site.stop(), site.errors) == (0, "")
+
+
+def test_the_demo_works_from_a_wheel_and_from_a_git_url(tmp_path):
+    source, venv = tmp_path / "source", tmp_path / "venv"
+    leftovers = shutil.ignore_patterns(".*", "__pycache__", "prefbest-data", "dist")
+    shutil.copytree(ROOT, source, ignore=leftovers)
+    run("git", "init", cwd=source)
+    run("git", "add", ".", cwd=source)
+    identity = ("-c", "user.name=test", "-c", "user.email=test@example.org")
+    run("git", *identity, "commit", "--no-gpg-sign", "-m", "Snapshot", cwd=source)
+    run(sys.executable, "-m", "build", "--outdir", tmp_path / "dist", source)
+    run(sys.executable, "-m", "venv", venv)
+
+    run(venv / "bin/pip", "install", "--no-compile", *(tmp_path / "dist").glob("*.whl"))
+    check_demo(tmp_path / "from-wheel", venv / "bin/prefbest")
+
+    run(venv / "bin/pip", "uninstall", "--yes", "prefbest")
+    run(venv / "bin/pip", "install", f"git+{source.as_uri()}")
+    shutil.rmtree(source)
+    check_demo(tmp_path / "from-git", venv / "bin/prefbest")

@@ -1,0 +1,91 @@
+"""prefbest as users run it: real processes on a data folder of their own."""
+
+import json
+import os
+import re
+import signal
+import socket
+import subprocess
+import sys
+import time
+
+import httpx
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.1)
+    return result
+
+
+class Site:
+    def __init__(self, folder, program=(sys.executable, "-P", "-m", "prefbest")):
+        self.folder = folder
+        self.home = folder / "home"
+        self.program = list(program)
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.bind = f"127.0.0.1:{probe.getsockname()[1]}"
+        self.url = f"http://{self.bind}"
+        self.env = {k: v for k, v in os.environ.items() if k != "DJANGO_SETTINGS_MODULE"}
+        self.env |= {"PREFBEST_HOME": str(self.home), "PREFBEST_URL": self.url}
+        self.server = None
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *error):
+        if self.server and self.server.poll() is None:
+            self.stop()
+
+    def attempt(self, *arguments):
+        command = [*self.program, *map(str, arguments)]
+        return subprocess.run(
+            command, env=self.env, cwd=self.folder, capture_output=True, encoding="utf-8"
+        )
+
+    def run(self, *arguments):
+        result = self.attempt(*arguments)
+        assert result.returncode == 0, result.stderr
+        return result.stdout
+
+    def status(self, name):
+        return json.loads(self.run("status", name, "--format", "json"))
+
+    def invite(self, name, *labels):
+        return dict(line.split("\t") for line in self.run("invite", name, *labels).splitlines())
+
+    def shell(self, code):
+        prelude = "from judging.models import *; from django.utils import timezone; "
+        return self.run("shell", "--no-imports", "-c", prelude + code).strip()
+
+    def serve(self, *arguments):
+        with (self.folder / "out.log").open("w") as out, (self.folder / "err.log").open("w") as err:
+            self.server = subprocess.Popen(
+                [*self.program, *(arguments or ["serve"]), "--bind", self.bind],
+                env=self.env,
+                cwd=self.folder,
+                stdout=out,
+                stderr=err,
+            )
+        wait_until(self._is_ready)
+
+    def stop(self, number=signal.SIGINT):
+        self.server.send_signal(number)
+        return self.server.wait(30)
+
+    @property
+    def errors(self):
+        return (self.folder / "err.log").read_text()
+
+    def printed_link(self, kind):
+        found = re.search(rf"http://\S+/{kind}/\S+", (self.folder / "out.log").read_text())
+        return found and found[0]
+
+    def _is_ready(self):
+        assert self.server.poll() is None, self.errors
+        try:
+            return httpx.get(f"{self.url}/healthz", trust_env=False).status_code == 200
+        except httpx.TransportError:
+            return False
