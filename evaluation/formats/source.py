@@ -40,7 +40,9 @@ class Source:
         try:
             with self._text() as text:
                 for number, line in enumerate(text, start=1):
-                    if "\0" in line or (not line.isascii() and _UNDECODED.search(line)):
+                    if "\0" in line:
+                        raise self.error(number, "it has a NUL byte. Save it as plain UTF-8 text.")
+                    if not line.isascii() and _UNDECODED.search(line):
                         raise self.error(number, "this is not UTF-8 text. Save the file as UTF-8.")
                     # Joining files with `cat` leaves byte-order marks in the middle.
                     yield number, line.removesuffix("\n").removeprefix("\ufeff")

@@ -31,8 +31,8 @@ class _Names:
         return (id_key, text_key) if id_key and text_key else None
 
     def text_of(self, title: object, text: str) -> str:
-        if self.joins_title and isinstance(title, str) and title and not text.startswith(title):
-            return f"{title}\n{text}"
+        if self.joins_title and isinstance(title, str) and title:
+            return f"{title}\n{text}" if text else title
         return text
 
 
@@ -87,14 +87,14 @@ def _records(source: Source, names: _Names) -> Records:
         raise source.error(
             number, "SGML, XML and JSON arrays are not read. Give id<TAB>text or JSON Lines."
         )
-    return _tab_separated(source, chain([first], lines))
+    return _tab_separated(source, chain([first], lines), names)
 
 
 def _content(lines: Lines) -> Lines:
     return (line for line in lines if has_content(line[1]))
 
 
-def _tab_separated(source: Source, lines: Lines) -> Records:
+def _tab_separated(source: Source, lines: Lines, names: _Names) -> Records:
     for number, line in _content(lines):
         text_id, tab, text = line.partition("\t")
         if not tab:
@@ -103,7 +103,12 @@ def _tab_separated(source: Source, lines: Lines) -> Records:
                 f"expected id<TAB>text but found no tab in {excerpt(line)}. "
                 "A CSV file needs a header, such as id,text, on its first line.",
             )
-        yield number, unquote(text_id.strip(" ")), unquote(text)
+        if len(text) < 20 and names.find([column_key(text_id), column_key(text)]):
+            raise source.error(number, "this header is not the first row. Remove what is above it.")
+        # Spreadsheets end rows with a tab for each empty column.
+        trimmed = text.rstrip("\t")
+        cell = unquote(trimmed)
+        yield number, unquote(text_id.strip(" ")), text if cell == trimmed else cell
 
 
 def _json_lines(source: Source, lines: Lines, names: _Names) -> Records:
@@ -129,13 +134,13 @@ def _json_lines(source: Source, lines: Lines, names: _Names) -> Records:
 def _table(
     source: Source, lines: Lines, names: _Names, header: list[str], delimiter: str
 ) -> Records:
-    while not header[-1]:
-        header = header[:-1]
     id_key, text_key = names.find(header) or ("", "")
     if delimiter == "\t":
         table = _tab_rows(lines, len(header) if header[-1] == text_key else 0)
     else:
         table = _csv_rows(source, lines, delimiter)
+    while not header[-1]:
+        header = header[:-1]
     for number, cells in table:
         if not any(cell.strip() for cell in cells):
             continue

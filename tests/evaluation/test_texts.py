@@ -10,6 +10,8 @@ from evaluation.formats.texts import read_passages, read_topics
         '007\tsay "hi", twice\n',
         '"007"\t"say ""hi"", twice"\n',
         '007\tsay "hi", twice\n007\tsay "hi", twice\n',
+        '007\t"say ""hi"", twice"\t\n',
+        'id\ttext\t\n007\tsay "hi", twice\t\n',
         'id\ttext\n007\tsay "hi", twice\n',
         'Text\tDoc ID\nsay "hi", twice\t007\n',
         'id,text\n007,"say ""hi"", twice"\n,\n',
@@ -60,6 +62,7 @@ def test_only_wanted_passages_are_kept(write):
         ('{"id": "a", "text": ["x"]}', "must be strings"),
         ('{"id": "a", "text": "\\ud800"}', "half a character"),
         ("<top>\n<num> Number: 401\n", "SGML, XML and JSON arrays are not read"),
+        ("Export\t\nid\ttext\na\tone\n", "line 2: this header is not the first row"),
         ("# nothing\n", "no rows"),
     ],
 )
