@@ -77,6 +77,8 @@ def test_every_page_passes_the_wcag_checks_and_fits_its_width(site, new_page):
     )
     page.get_by_role("button", name="Save").click()
     follow("Assessors", "assessors")
+    page.get_by_role("button", name="Copy").click()
+    expect(page.get_by_role("button", name="Copied")).to_be_visible()
     assessors = page.url
 
     page.goto(site.printed_link("judge"))

@@ -33,12 +33,16 @@ def test_keys_clicks_and_going_back(site, link_to, new_page):
     page.keyboard.press("ArrowLeft")
     page.keyboard.press("Alt+ArrowRight")
     page.get_by_role("button", name="B is better").dblclick()
+    page.keyboard.press("Space")
     for _ in range(3):
         page.keyboard.down("ArrowLeft")  # held down
     page.keyboard.up("ArrowLeft")
     expect(page.locator("#position")).to_have_text("Pair 4 of 10")
     expect_stored(site, "left right left")
 
+    page.keyboard.press("Backspace")
+    page.keyboard.press("Enter")  # keeps the answer
+    expect(page.locator("#position")).to_have_text("Pair 4 of 10")
     page.get_by_role("link", name="Back").click()
     page.keyboard.press("Backspace")
     page.keyboard.press("Backspace")
@@ -91,6 +95,22 @@ def test_the_next_pair_needs_no_server_and_unsent_answers_are_not_lost(site, lin
     expect_stored(site, "left right right")
 
 
+def test_answers_outlive_a_tab_that_is_closed_while_the_server_hangs(site, link_to, new_page):
+    link = link_to()
+    page = new_page()
+    start_judging(page, link)
+    page.evaluate("() => { window.fetch = () => new Promise(() => {}); }")
+    for key in ("ArrowLeft", "Backspace", "ArrowRight", "ArrowLeft"):
+        page.keyboard.press(key)
+    expect(page.get_by_role("alert")).to_contain_text("3 answers are not saved yet")
+    later = page.context.new_page()
+    page.close()
+    expect_stored(site, "")
+    later.goto(link + "?stop")
+    expect(later.locator("main")).to_contain_text("You have answered 2 of 10")
+    expect_stored(site, "right left")
+
+
 def test_a_tab_left_open_past_its_lease_keeps_its_answer(site, link_to, new_page):
     page = new_page()
     start_judging(page, link_to())
@@ -123,7 +143,13 @@ def test_the_buttons_never_leave_the_screen(link_to, new_page):
     link = link_to(["many words " * 3000, "w" * 5000], "a long question " * 100)
     start_judging(new_page(), link)
     zoomed = {"width": 320, "height": 256}
-    for viewport in (DESKTOP, PHONE, {"width": 844, "height": 390}, zoomed):
+    for viewport in (
+        DESKTOP,
+        PHONE,
+        {"width": 320, "height": 500},
+        {"width": 844, "height": 390},
+        zoomed,
+    ):
         page = new_page(viewport)
         page.goto(link)
         for _ in range(6):

@@ -3,6 +3,7 @@ import { Outbox } from "./outbox.js";
 
 const KEYS = { Enter: "[data-enter]", Backspace: "[data-back]" };
 const outbox = new Outbox();
+let handingIn = false;
 
 document.addEventListener("keydown", (event) => {
   const onControl = event.key === "Enter" && event.target.closest("a, button");
@@ -15,6 +16,7 @@ document.addEventListener("keydown", (event) => {
 document.addEventListener("submit", async (event) => {
   if (!outbox.answers.length) return;
   event.preventDefault();
+  handingIn = true;
   await outbox.flush();
   event.target.requestSubmit(event.submitter);
 });
@@ -32,6 +34,7 @@ async function watch(code, delay) {
   return watch(code, Math.min(delay * 1.5, 5000));
 }
 
-outbox.flush();
+// This page was made without those answers, so it is out of date once they arrive.
+if (outbox.answers.length) outbox.flush().then(() => handingIn || location.reload());
 const waiting = document.querySelector("[data-watch]");
 if (waiting) watch(waiting.dataset.watch, 500);

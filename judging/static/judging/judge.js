@@ -11,7 +11,7 @@ const $ = (selector) => document.querySelector(selector);
 const pane = (side) => $(`[data-side="${side}"]`);
 const form = $("#answer");
 const pairs = JSON.parse($("#pairs").textContent);
-const outbox = new Outbox(showTrouble);
+const outbox = new Outbox();
 
 let current = pairs.find((pair) => pair.token === form.elements.pair.value);
 let shownAt = performance.now();
@@ -26,7 +26,8 @@ function show(pair) {
   for (const side of SIDES) {
     pane(side).replaceChildren(...pair[side].map((text, i) => (i % 2 ? marked(text) : text)));
   }
-  for (const scroller of [...SIDES.map(pane), $("[data-query]"), window]) scroller.scrollTo(0, 0);
+  const scrollers = [...SIDES.map(pane), $("[data-query]"), $("main"), window];
+  for (const scroller of scrollers) scroller.scrollTo(0, 0);
   const position = `Pair ${pair.position} of ${pairs.length}`;
   $("#position").textContent = position;
   $("#announcer").textContent = `${position}. ${pair.query}`;
@@ -43,20 +44,15 @@ function marked(text) {
 
 function showAnswers() {
   for (const side of SIDES) $(`#${side}`).classList.toggle("chosen", current.choice === side);
+  $("#keep").hidden = !current.choice || leaving;
   $("#progress").value = pairs.filter((pair) => pair.choice).length;
-}
-
-function showTrouble(unsent) {
-  const answers = unsent === 1 ? "1 answer is" : `${unsent} answers are`;
-  const text = `The server cannot be reached, so ${answers} not saved yet. Keep this page open; it keeps trying.`;
-  if (unsent && $("#unsaved").textContent !== text) $("#unsaved").textContent = text;
-  $("#unsaved").hidden = !unsent;
 }
 
 function choose(side) {
   if (leaving) return;
   current.choice = side;
-  outbox.add({ pair: current.token, choice: side, seconds: (performance.now() - shownAt) / 1000 });
+  const seconds = (performance.now() - shownAt) / 1000;
+  outbox.add({ pair: current.token, choice: side, edition: ++current.edition, seconds });
   flash(side);
   goOn();
 }
@@ -68,9 +64,9 @@ function flash(side) {
 
 async function goOn() {
   const next = pairs.find((pair) => !pair.choice);
+  leaving = !next;
   if (next) show(next);
   else showAnswers();
-  leaving = !next;
   await outbox.flush();
   if (outbox.remark) leave(`?notice=${outbox.remark}`);
   else if (!next) leave("");
@@ -92,6 +88,8 @@ for (const button of form.elements.choice) {
     const quick = touch && event.detail && event.timeStamp - lastTap < DOUBLE_TAP_MS;
     if (event.detail > 1 || quick) event.preventDefault();
     else lastTap = event.timeStamp;
+    // With the focus left here, Space pressed to scroll would answer the next pair.
+    if (event.detail) button.blur();
   });
 }
 
@@ -100,10 +98,13 @@ form.addEventListener("submit", (event) => {
   if (event.submitter) choose(event.submitter.value);
 });
 
-$("#back").addEventListener("click", (event) => {
-  event.preventDefault();
-  goBack();
-});
+for (const [link, action] of [["#back", goBack], ["#keep", goOn]]) {
+  $(link).addEventListener("click", (event) => {
+    event.preventDefault();
+    if (event.detail) event.target.blur();
+    action();
+  });
+}
 
 document.addEventListener("keydown", (event) => {
   if (event.altKey || event.ctrlKey || event.metaKey || event.shiftKey) return;
@@ -119,17 +120,21 @@ document.addEventListener("keydown", (event) => {
     choose(CHOICE_KEYS[key]);
   } else if (key === "Backspace") {
     goBack();
+  } else if (key === "Enter" && current.choice && !event.target.closest("a, button")) {
+    goOn();
   } else {
     return;
   }
   event.preventDefault();
 });
 
-// Answers that a reload overtook.
+// Answers that a reload or a closed tab left unsent.
 if (outbox.answers.length) {
   for (const answer of outbox.answers) {
     const pair = pairs.find(({ token }) => token === answer.pair);
-    if (pair) pair.choice = answer.choice;
+    if (pair && answer.edition >= pair.edition) {
+      Object.assign(pair, { choice: answer.choice, edition: answer.edition });
+    }
   }
   goOn();
 }

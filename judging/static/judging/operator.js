@@ -4,8 +4,11 @@ document.addEventListener("click", async ({ target }) => {
   const link = target.previousElementSibling;
   link.select();
   // Browsers offer the clipboard only over HTTPS or on this machine.
-  if (navigator.clipboard) await navigator.clipboard.writeText(link.value);
-  else document.execCommand("copy");
+  try {
+    await navigator.clipboard.writeText(link.value);
+  } catch {
+    document.execCommand("copy");
+  }
   target.textContent = "Copied";
   setTimeout(() => (target.textContent = "Copy"), 2000);
 });

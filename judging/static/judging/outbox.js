@@ -1,32 +1,30 @@
-// Sends answers in order, and keeps each until the server has it: across reloads too.
-const KEY = `prefbest.outbox${location.pathname}`;
+// Sends answers, and keeps each in the browser until the server has it, even if the tab closes.
+const PREFIX = `prefbest.outbox${location.pathname}`;
+const PATIENCE_MS = 2000;
 const RETRY_MS = 1000;
 const TIMEOUT_MS = 10000;
 
 export class Outbox {
   #sending = null;
-  #onTrouble;
   #troubled = false;
   /** Set if the server had something to say about an answer, such as that it came late. */
   remark = null;
 
-  /** onTrouble gets the number of unsent answers after a failure, and 0 when all is well. */
-  constructor(onTrouble = () => {}) {
-    this.#onTrouble = onTrouble;
-    try {
-      this.answers = JSON.parse(sessionStorage.getItem(KEY)) ?? [];
-    } catch {
-      this.answers = [];
-    }
+  constructor() {
+    const saved = withStorage(() => Object.entries(localStorage)) ?? [];
+    this.answers = saved.filter(([key]) => key.startsWith(PREFIX)).map(([, v]) => JSON.parse(v));
+    this.answers.sort((one, other) => other.edition - one.edition); // so that the last word wins
     addEventListener("beforeunload", (event) => {
-      if (this.answers.length && this.#troubled) event.preventDefault();
+      if (this.#troubled) event.preventDefault();
     });
+    // A last try. Whatever does not arrive is sent again on the next visit.
+    addEventListener("pagehide", () => this.answers.forEach(send));
   }
 
   add(answer) {
     this.answers.push(answer);
-    this.#store();
-    if (this.#troubled) this.#onTrouble(this.answers.length);
+    withStorage(() => localStorage.setItem(keyOf(answer), JSON.stringify(answer)));
+    this.#report(this.#troubled);
   }
 
   /** Resolves when the server has every answer. */
@@ -37,26 +35,42 @@ export class Outbox {
 
   async #sendAll() {
     while (this.answers.length) {
-      const receipt = await send(this.answers[0]);
-      this.#troubled = receipt === null;
-      if (this.#troubled) {
-        this.#onTrouble(this.answers.length);
+      const [answer] = this.answers;
+      const slow = setTimeout(() => this.#report(true), PATIENCE_MS);
+      const receipt = await send(answer);
+      clearTimeout(slow);
+      if (receipt === null) {
+        this.#report(true);
         await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
         continue;
       }
       if (receipt !== "saved") this.remark = receipt;
       this.answers.shift();
-      this.#store();
-      this.#onTrouble(0);
+      withStorage(() => localStorage.removeItem(keyOf(answer)));
+      this.#report(this.#troubled && this.answers.length > 0);
     }
   }
 
-  #store() {
-    try {
-      sessionStorage.setItem(KEY, JSON.stringify(this.answers));
-    } catch {
-      // Storage may be blocked; the answers are still held in memory.
-    }
+  #report(troubled) {
+    this.#troubled = troubled;
+    const count = this.answers.length === 1 ? "1 answer is" : `${this.answers.length} answers are`;
+    const text = `The server is not responding, so ${count} not saved yet. Keep this page open; it keeps trying.`;
+    const banner = document.querySelector("#unsaved");
+    if (troubled && banner.textContent !== text) banner.textContent = text;
+    banner.hidden = !troubled;
+  }
+}
+
+function keyOf(answer) {
+  return `${PREFIX}${answer.pair}/${answer.edition}`;
+}
+
+/** Storage may be blocked. Answers are then held in memory alone. */
+function withStorage(action) {
+  try {
+    return action();
+  } catch {
+    return null;
   }
 }
 
