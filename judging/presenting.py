@@ -14,6 +14,7 @@ class ShownPair(TypedDict):
     left: list[str]
     right: list[str]
     choice: str | None
+    edition: int
 
 
 def shown_pairs(task: Task) -> list[ShownPair]:
@@ -36,4 +37,5 @@ def _shown(slot: Slot) -> ShownPair:
         left=split_at_terms(left, wanted),
         right=split_at_terms(right, wanted),
         choice=slot.choice,
+        edition=slot.edition,
     )

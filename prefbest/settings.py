@@ -1,8 +1,8 @@
 """Settings come from the environment; docs/commands.md lists the variables."""
 
+import re
 from functools import cache
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import django_stubs_ext
 import environ
@@ -20,22 +20,17 @@ PREFBEST_HOME = Path(_env("PREFBEST_HOME", default="") or "prefbest-data").expan
 PREFBEST_URL_IS_SET = bool(_env("PREFBEST_URL", default=""))
 PREFBEST_URL = (_env("PREFBEST_URL", default="") or "http://127.0.0.1:8000").rstrip("/")
 PREFBEST_SWEEP_SECONDS = 5
-_public = urlsplit(PREFBEST_URL)
-if _public.scheme not in ("http", "https") or not _public.hostname or _public.path:
+_public = re.fullmatch(r"(https?)://([\w.-]+|\[[0-9a-fA-F:]+\])(:\d{1,5})?", PREFBEST_URL)
+if not _public:
     raise ImproperlyConfigured(
         f"PREFBEST_URL must be like https://judging.example.org, with no path: {PREFBEST_URL!r}."
     )
 
 # Lazy, so that commands which sign nothing create nothing.
 SECRET_KEY = _env("PREFBEST_SECRET_KEY", default="") or lazy(cache(secret_key), str)(PREFBEST_HOME)
-ALLOWED_HOSTS = [
-    "127.0.0.1",
-    "localhost",
-    "[::1]",
-    f"[{_public.hostname}]" if ":" in _public.hostname else _public.hostname,
-]
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", _public[2]]
 CSRF_TRUSTED_ORIGINS = [PREFBEST_URL]
-CSRF_COOKIE_SECURE = SESSION_COOKIE_SECURE = _public.scheme == "https"
+CSRF_COOKIE_SECURE = SESSION_COOKIE_SECURE = _public[1] == "https"
 
 INSTALLED_APPS = [
     "prefbest",

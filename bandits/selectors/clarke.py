@@ -67,8 +67,11 @@ class Clarke(RoundSelector):
         items = stages[-1][0]
         if self.done and len(items) > 1:
             return rank_final(items, self.rounds[-1].outcomes()), pruned
-        every_outcome = (outcome for each in self.rounds for outcome in each.outcomes())
-        return _tiers(items, _margins(every_outcome)), pruned
+        outcomes = [outcome for each in self.rounds for outcome in each.outcomes()]
+        wins = Counter(winner for winner, _ in outcomes)
+        duels = Counter(item for outcome in outcomes for item in outcome)
+        # Survivors have had different numbers of duels, and one lucky win should not lead.
+        return _tiers(items, {i: (wins[i] + 1) / (duels[i] + 2) for i in items}), pruned
 
     def standings(self) -> list[list[int]]:
         survivors, pruned = self._field()
@@ -94,7 +97,7 @@ def _margins(outcomes: Iterable[Pair]) -> Counter[int]:
     return margin
 
 
-def _tiers(items: Sequence[int], score: Mapping[int, int]) -> list[list[int]]:
+def _tiers(items: Sequence[int], score: Mapping[int, float]) -> list[list[int]]:
     levels = sorted({score[item] for item in items}, reverse=True)
     return [[item for item in items if score[item] == level] for level in levels]
 

@@ -79,7 +79,9 @@ SourceLike = Source | str | os.PathLike[str]
 def as_source(file: SourceLike) -> Source:
     if isinstance(file, Source):
         return file
-    return Source(os.fspath(file), lambda: Path(file).open("rb"))
+    # A name that is not UTF-8 could be neither stored nor printed.
+    name = os.fspath(file).encode(errors="replace").decode()
+    return Source(name, lambda: Path(file).open("rb"))
 
 
 def has_content(line: str) -> bool:

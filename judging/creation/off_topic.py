@@ -8,7 +8,9 @@ from evaluation.formats.qrels import Qrels
 from judging.terms import terms
 
 _PAIRS_PER_TOPIC = 10
-_CANDIDATES = 40
+_TOPICS_TRIED = 40
+_PASSAGES_TRIED = 4
+_TERMS_TO_SPARE_ONE = 3
 
 
 def top_graded(qrels: Qrels) -> dict[str, list[str]]:
@@ -42,10 +44,12 @@ def pairs_from_qrels(
         relevant = {texts.get(doc_id) for doc_id, grade in qrels[query_id].items() if grade > 0}
         others = [
             (questions[other], text)
-            for other in rng.sample(query_ids, min(_CANDIDATES, len(query_ids)))
-            if questions[other] != question and (text := rng.choice(answers[other])) not in relevant
+            for other in rng.sample(query_ids, min(_TOPICS_TRIED, len(query_ids)))
+            for text in rng.sample(answers[other], min(_PASSAGES_TRIED, len(answers[other])))
+            if questions[other] != question and text not in relevant
         ]
-        unrelated = _least_related(question, others)
+        rng.shuffle(others)
+        unrelated = _unrelated(question, others)
         betters = rng.sample(own, min(_PAIRS_PER_TOPIC, len(own)))
         pairs += [
             KnownPair(question, betters[index % len(betters)], worse)
@@ -54,9 +58,17 @@ def pairs_from_qrels(
     return list(dict.fromkeys(pairs))
 
 
-def _least_related(question: str, others: list[tuple[str, str]]) -> list[str]:
-    """Of other topics' (question, passage), the passages with fewest of this question's terms."""
+def _unrelated(question: str, others: list[tuple[str, str]]) -> list[str]:
+    """Of other topics' (question, passage), the passages that are safely off this topic.
+
+    One stray term of a long question is safe, and comes first: without a highlight on each side,
+    a test pair stands out.
+    """
     wanted = terms(question)
-    shared = {text: len(wanted & (terms(other) | terms(text))) for other, text in others}
-    fewest = min(shared.values(), default=0)
-    return [text for text, count in shared.items() if count == fewest]
+    overlap = {
+        text: (len(wanted & terms(other)), len(wanted & terms(text))) for other, text in others
+    }
+    closest_safe = (0, 1 if len(wanted) >= _TERMS_TO_SPARE_ONE else 0)
+    bound = max(closest_safe, min(overlap.values(), default=closest_safe))
+    safe = [text for text, shared in overlap.items() if shared <= bound]
+    return sorted(safe, key=overlap.__getitem__, reverse=True)

@@ -1,7 +1,7 @@
 """What the selectors ask for, and the answers."""
 
 from django.db import models
-from django.db.models import F, Q
+from django.db.models import Exists, F, OuterRef, Q
 
 from judging.models.campaigns import Campaign, Item, Topic
 from judging.models.people import Assessor, Slot
@@ -31,6 +31,18 @@ class Batch(models.Model):
 
 
 class JudgmentQuerySet(models.QuerySet["Judgment"]):
+    def waiting(self) -> "JudgmentQuerySet":
+        """Those that would fill a request if only their assessor passed the test pairs."""
+        wanted = Request.objects.filter(pair=OuterRef("pair")).unfilled()
+        return self.filter(
+            Exists(wanted),
+            counted__in=[False],
+            pending=False,
+            batch=None,
+            assessor__token__isnull=False,
+            assessor__standing__in=[Assessor.Standing.FLAGGED, Assessor.Standing.UNTESTED],
+        )
+
     def outcomes(self) -> list[tuple[int, int]]:
         """The ids of each judgment's winning and losing item."""
         rows = self.values_list("pair__first", "pair__second", "first_won")
@@ -50,7 +62,7 @@ class Judgment(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
     # Its task is still open, so it may change.
     pending = models.BooleanField(default=False)
-    # It came in a file when nothing asked for it.
+    # It came unsigned in a file when nothing asked for it, so it may be a mere copy.
     unasked = models.BooleanField(default=False)
     counted = models.BooleanField(default=False)
 
@@ -69,6 +81,10 @@ class Judgment(models.Model):
 class RequestQuerySet(models.QuerySet["Request"]):
     def unfilled(self) -> "RequestQuerySet":
         return self.filter(state__in=Request.UNFILLED)
+
+    def deciding_repeats(self) -> "RequestQuerySet":
+        """Those in a finished topic's last round that took another request's answer again."""
+        return self.filter(repeat=True, topic__state=Topic.State.DONE, round=F("topic__round"))
 
     def tainted(self) -> "RequestQuerySet":
         """Those in closed rounds whose answer no longer counts."""

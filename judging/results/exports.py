@@ -114,4 +114,9 @@ def caveats(campaign: Campaign) -> list[str]:
             f"Answers that no longer count are behind {count_of(len(flagged), 'flagged topic')}: "
             f"{examples(flagged, 20)}."
         )
+    if repeated := campaign.requests.deciding_repeats().values("topic").distinct().count():
+        notes.append(
+            f"In {count_of(repeated, 'topic')} the final took some answers twice, because those "
+            "pairs were at their cap or had no further assessor."
+        )
     return notes

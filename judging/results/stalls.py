@@ -52,6 +52,9 @@ def assessor_stall(assessor: Assessor) -> Stall:
     if _open_tasks(campaign):
         text = "Other assessors hold the pairs that are left. More may open when they finish."
         return Stall("leased", "Waiting for other assessors", text)
+    if budget.room_to_ask(campaign) <= 0:
+        text = "The rest of the budget is held by answers that are being checked. It may come free."
+        return Stall("held", "Waiting for a check", text)
     text = (
         "You have judged every pair that is open, and the rest need a second opinion. "
         "More may open once someone else has judged them. If nobody will, tell the organiser."
@@ -75,6 +78,9 @@ def operator_notices(campaign: Campaign) -> list[str]:
             "Start `prefbest serve`, or `prefbest worker` if you run workers apart."
         )
     if current == Phase.JUDGING:
+        failed = campaign.assessors.filter(standing=Assessor.Standing.EXCLUDED, decision="")
+        if labels := list(failed.values_list("label", flat=True)):
+            notices.append(f"Excluded for missed test pairs: {examples(labels)}.")
         notices += _waiting_for_people(campaign)
     if not current.is_over and not (campaign.tests_per_task and campaign.test_pairs.exists()):
         notices.append(NO_TEST_PAIRS)
@@ -91,10 +97,17 @@ def _waiting_for_people(campaign: Campaign) -> list[str]:
             "or judge by files with `prefbest requests` and `prefbest add`."
         ]
     notices = []
-    if flagged := [a.label for a in invitees if a.standing == Assessor.Standing.FLAGGED]:
+    waiting = list(campaign.judgments.waiting().values_list("assessor__label", flat=True))
+    if waiting:
+        held = (
+            " They hold the rest of the budget."
+            if budget.room_to_ask(campaign) <= 0 < budget.room(campaign)
+            else ""
+        )
         notices.append(
-            f"Flagged for missed test pairs: {examples(flagged)}. Their new answers count once "
-            "they pass; further test pairs will decide, or you can under Assessors."
+            f"Waiting for {examples(sorted(set(waiting)))} to pass the test pairs: "
+            f"{count_of(len(waiting), 'answer')}.{held} Ask them to open their link again, "
+            "or trust or exclude them under Assessors."
         )
     needed = list(invitees.filter(Exists(new_to_them)).values_list("label", flat=True))
     idle = [assessor.label for assessor in invitees if assessor.label not in needed]

@@ -16,13 +16,21 @@ class Receipt(StrEnum):
 
 
 def record_answer(
-    *, assessor: Assessor, token: str, left_won: bool, seconds: float | None = None
+    *,
+    assessor: Assessor,
+    token: str,
+    left_won: bool,
+    seconds: float | None = None,
+    edition: int | None = None,
 ) -> Receipt:
     """Store the answer to the slot that `token` names. Raises Slot.DoesNotExist."""
     with locked_assessor(assessor) as campaign:
         slot = Slot.objects.select_related("task").get(token=token, task__assessor=assessor)
         task = slot.task
         first_won = left_won == slot.first_on_left
+        if edition is not None and edition < slot.edition:
+            return Receipt.SAVED
+        slot.edition = edition or slot.edition + 1
         if task.ended_at is None:
             _store(assessor, slot, first_won, seconds)
             task.active_at = timezone.now()
@@ -44,7 +52,7 @@ def _store(assessor: Assessor, slot: Slot, first_won: bool, seconds: float | Non
             seconds = (slot.answered_at - slot.task.active_at).total_seconds()
         slot.seconds = seconds
     slot.first_won = first_won
-    slot.save(update_fields=["first_won", "answered_at", "seconds"])
+    slot.save(update_fields=["first_won", "edition", "answered_at", "seconds"])
     if slot.pair_id is None:
         return
     if changing:

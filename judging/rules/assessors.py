@@ -23,11 +23,19 @@ def invite(*, campaign: Campaign, labels: Iterable[str]) -> list[Assessor]:
             assessor.refresh_from_db()
             if assessor.kind == Assessor.Kind.OUTSIDE:
                 assessor.kind = Assessor.Kind.INVITED
-            assessor.token = assessor.token or secrets.token_urlsafe(24)
+            assessor.token = assessor.token or _new_token()
             assessor.save(update_fields=["kind", "token"])
             update_standing(assessor)
         settle_everything(campaign)
     return invited
+
+
+def replace_link(*, assessor: Assessor) -> None:
+    """In one step, since a moment without a link could close finals that wait for them."""
+    with locked_assessor(assessor):
+        if assessor.token:
+            assessor.token = _new_token()
+            assessor.save(update_fields=["token"])
 
 
 def revoke(*, assessor: Assessor) -> None:
@@ -58,6 +66,10 @@ def assessor_called(campaign: Campaign, label: str) -> Assessor:
         label=checked_name(label, "An assessor's label"),
         defaults={"kind": Assessor.Kind.OUTSIDE, "standing": Assessor.Standing.GOOD},
     )[0]
+
+
+def _new_token() -> str:
+    return secrets.token_urlsafe(24)
 
 
 def refuse_if_simulated(campaign: Campaign) -> None:

@@ -5,7 +5,7 @@ import math
 from django.db.models import QuerySet, Sum
 from django.utils import timezone
 
-from judging.models import Campaign, Slot, Topic
+from judging.models import Assessor, Campaign, Slot, Topic
 
 
 def counted(campaign: Campaign) -> int:
@@ -24,8 +24,16 @@ def committed(campaign: Campaign) -> int:
 
 
 def room(campaign: Campaign) -> float:
-    """How many more judgments may be leased or counted."""
+    """How many more judgments may be counted."""
     return math.inf if campaign.budget is None else campaign.budget - committed(campaign)
+
+
+def room_to_ask(campaign: Campaign) -> float:
+    """The room, less flagged assessors' answers, which keep their share until they are decided."""
+    if campaign.budget is None:
+        return math.inf
+    flagged = campaign.judgments.waiting().filter(assessor__standing=Assessor.Standing.FLAGGED)
+    return room(campaign) - flagged.count()
 
 
 def is_spent(campaign: Campaign) -> bool:

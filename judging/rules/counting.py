@@ -10,11 +10,23 @@ from judging.models import Assessor, Campaign, Judgment, Request, Topic
 from judging.rules import budget
 from judging.rules.filling import Limits, PairLedger
 
+_IDS_PER_QUERY = 900  # SQLite limits the variables in a query; old builds to 999
 _SETTLED_FIELDS = ("state", "judgment_id", "repeat", "provisional")
 
 
 def settle(campaign: Campaign, pair_ids: Collection[int]) -> None:
     """Decide which answers count on these pairs, and what is still wanted. Needs the lock."""
+    leased = Counter(budget.leased_slots(campaign).values_list("pair_id", flat=True))
+    limits = _limits(campaign)
+    topic_ids: set[int] = set()
+    for chunk in _chunks(sorted(pair_ids)):
+        topic_ids |= _settle_chunk(chunk, leased, limits)
+    note_news(campaign, topic_ids)
+    budget.admit_topics(campaign)
+
+
+def _settle_chunk(pair_ids: list[int], leased: Counter[int], limits: Limits) -> set[int]:
+    """Returns the topics in which something changed."""
     requests = list(Request.objects.filter(pair__in=pair_ids).order_by("pk"))
     judgments = list(
         Judgment.objects.filter(pair__in=pair_ids).select_related("assessor").order_by("pk")
@@ -28,19 +40,16 @@ def settle(campaign: Campaign, pair_ids: Collection[int]) -> None:
     judgments_of: defaultdict[int, list[Judgment]] = defaultdict(list)
     for judgment in judgments:
         judgments_of[judgment.pair_id].append(judgment)
-    leased = Counter(budget.leased_slots(campaign).values_list("pair_id", flat=True))
-    limits = _limits(campaign)
     for pair_id, own in requests_of.items():
         PairLedger(own, judgments_of[pair_id], leased[pair_id], limits).settle()
 
     changed = [request for request in requests if _settled_values(request) != before[request.pk]]
     _save(changed)
     newly_counted = [judgment for judgment in uncounted if judgment.counted]
-    Judgment.objects.filter(pk__in=[j.pk for j in newly_counted]).update(counted=True)
+    for chunk in _chunks([judgment.pk for judgment in newly_counted]):
+        Judgment.objects.filter(pk__in=chunk).update(counted=True)
     topic_ids = {request.topic_id for request in changed}
-    topic_ids |= {requests_of[judgment.pair_id][0].topic_id for judgment in newly_counted}
-    note_news(campaign, topic_ids)
-    budget.admit_topics(campaign)
+    return topic_ids | {requests_of[judgment.pair_id][0].topic_id for judgment in newly_counted}
 
 
 def settle_everything(campaign: Campaign) -> None:
@@ -60,6 +69,10 @@ def note_news(campaign: Campaign, topic_ids: Iterable[int]) -> None:
     elif campaign.selector_class.has_rounds:
         topics = topics.exclude(Exists(Request.objects.filter(topic=OuterRef("pk")).unfilled()))
     topics.filter(state=Topic.State.RUNNING, due_at=None).update(due_at=timezone.now())
+
+
+def _chunks(ids: list[int]) -> list[list[int]]:
+    return [ids[start : start + _IDS_PER_QUERY] for start in range(0, len(ids), _IDS_PER_QUERY)]
 
 
 def _limits(campaign: Campaign) -> Limits:

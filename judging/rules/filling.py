@@ -71,8 +71,7 @@ class PairLedger:
         # Reopening a round leaves the later rounds' answers counted, and free to use.
         if paid_for := next((j for j in unused if j.counted), None):
             return paid_for
-        last_resort = self._all_invitees_judged()
-        spare = next((j for j in unused if _trusted(j) and (last_resort or not j.unasked)), None)
+        spare = next((j for j in unused if _trusted(j) and not j.unasked), None)
         return spare if spare and self._count(spare) else None
 
     def _count(self, judgment: Judgment) -> bool:
@@ -88,8 +87,9 @@ class PairLedger:
         return self.limits.max_per_pair - len(self._counted()) - self.leased
 
     def _all_invitees_judged(self) -> bool:
-        invitees = self.limits.invitees
-        return bool(invitees) and invitees <= {j.assessor_id for j in self.judgments}
+        """An answer that waits on its assessor's standing is no reason to repeat another's."""
+        heard = {j.assessor_id for j in self.judgments if j.counted or _trusted(j)}
+        return bool(self.limits.invitees) and self.limits.invitees <= heard
 
     def _at_cap(self) -> bool:
         count = len(self._counted())

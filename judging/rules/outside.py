@@ -9,14 +9,14 @@ from dataclasses import dataclass
 from evaluation import InputError
 from evaluation.formats.preferences import Preference, read_preferences
 from evaluation.formats.source import Source
-from judging.models import Assessor, Batch, Campaign, Item, Judgment, Pair
+from judging.models import Assessor, Batch, Campaign, Item, Judgment, Pair, Request
 from judging.rules.assessors import assessor_called, refuse_if_simulated
 from judging.rules.counting import settle
 from judging.rules.locking import locked
 from judging.rules.offers import open_requests
 from judging.rules.pairs import pair_ids
 
-_BEYOND_CHANCE = 15  # so many pairs match by luck once in 32,768 files
+_BEYOND_CHANCE = 10  # so many pairs match by luck once in 1,024 files
 
 
 @dataclass
@@ -24,6 +24,8 @@ class Added:
     counted: int
     uncounted: int
     ties_skipped: int
+    #: Too short a file to be sure, but it may be the output of `requests` with no answers.
+    looks_unanswered: bool = False
 
 
 def request_lines(campaign: Campaign) -> Iterator[str]:
@@ -31,7 +33,8 @@ def request_lines(campaign: Campaign) -> Iterator[str]:
     wanted = Counter(request.pair_id for request in open_requests(campaign))
     pairs = Pair.objects.filter(topic__campaign=campaign).order_by("topic_id", "pk")
     columns = ("pk", "topic__query_id", "first__doc_ids", "second__doc_ids")
-    for pair_id, query_id, first, second in pairs.filter(pk__in=wanted).values_list(*columns):
+    pairs = pairs.filter(requests__state=Request.State.OPEN).distinct()
+    for pair_id, query_id, first, second in pairs.values_list(*columns):
         left, right = _sides(campaign, query_id, first[0], second[0])
         yield from [f"{query_id} {left} {right}"] * wanted[pair_id]
 
@@ -42,7 +45,12 @@ def add_judgments(*, campaign: Campaign, source: Source, again: bool = False) ->
     rows = preferences.rows
     if not rows:
         return Added(0, 0, preferences.ties_skipped)
-    if not preferences.sides_known and _is_unanswered(campaign, rows):
+    distinct = {(row.query_id, row.left, row.right) for row in rows}
+    # The lines of `requests` also read as `topic winner loser`, but their order gives them away.
+    looks_unanswered = not preferences.sides_known and all(
+        _sides(campaign, query_id, *sides) == sides for query_id, *sides in distinct
+    )
+    if looks_unanswered and len(distinct) >= _BEYOND_CHANCE:
         raise source.error(
             None, "these are the lines of `requests` with no answers. Add each line's winner to it."
         )
@@ -65,7 +73,7 @@ def add_judgments(*, campaign: Campaign, source: Source, again: bool = False) ->
         Judgment.objects.bulk_create(judgment for _, judgment in judgments)
         settle(campaign, {judgment.pair_id for _, judgment in judgments})
         counted = batch.judgments.filter(counted=True).count()
-    return Added(counted, len(rows) - counted, preferences.ties_skipped)
+    return Added(counted, len(rows) - counted, preferences.ties_skipped, looks_unanswered)
 
 
 def _sides(campaign: Campaign, query_id: str, *doc_ids: str) -> list[str]:
@@ -73,14 +81,6 @@ def _sides(campaign: Campaign, query_id: str, *doc_ids: str) -> list[str]:
     sides = sorted(doc_ids)
     random.Random(f"{campaign.seed} {query_id} {sides}").shuffle(sides)
     return sides
-
-
-def _is_unanswered(campaign: Campaign, rows: list[Preference]) -> bool:
-    """The lines of `requests` also read as `topic winner loser`, but their order tells."""
-    lines = {(row.query_id, row.left, row.right) for row in rows}
-    return len(lines) >= _BEYOND_CHANCE and all(
-        _sides(campaign, query_id, *sides) == sides for query_id, *sides in lines
-    )
 
 
 def _to_judgments(
@@ -150,6 +150,7 @@ def _attribute(
 def _mark_unasked(campaign: Campaign, judgments: list[Judgment]) -> None:
     wanted = Counter(campaign.requests.unfilled().values_list("pair_id", flat=True))
     for judgment in judgments:
-        judgment.unasked = wanted[judgment.pair_id] <= 0
+        # A named assessor cannot give the answer again, so theirs may count when it is wanted.
+        judgment.unasked = judgment.assessor is None and wanted[judgment.pair_id] <= 0
         if not judgment.assessor or judgment.assessor.standing != Assessor.Standing.EXCLUDED:
             wanted[judgment.pair_id] -= 1

@@ -2,9 +2,11 @@
 
 import random
 
+from django.db.models import Count, Exists, OuterRef, QuerySet
+
 from bandits import Selector, restore_selector
 from evaluation import InputError
-from judging.models import Campaign, Request, Topic
+from judging.models import Campaign, Judgment, Request, Topic
 from judging.rules.assessors import refuse_if_simulated
 from judging.rules.counting import settle
 from judging.rules.locking import locked
@@ -20,18 +22,31 @@ def advance_campaign(*, campaign: Campaign) -> None:
                 _advance(campaign, topic)
 
 
-def reopen_topic(*, topic: Topic) -> None:
-    """Go back to the first round that rests on an answer which no longer counts."""
+def wanting_second_opinion(campaign: Campaign) -> QuerySet[Request]:
+    """Repeats in finished topics' last rounds that an invitee's own answer could now replace."""
+    counted = Judgment.objects.filter(counted=True)
+    heard = counted.filter(assessor=OuterRef("pk"), pair=OuterRef(OuterRef("pair")))
+    unheard = campaign.assessors.active_invitees().exclude(Exists(heard))
+    on_pair = counted.filter(pair=OuterRef("pair")).values("pair").annotate(count=Count("pk"))
+    at_cap = on_pair.filter(count__gte=campaign.max_per_pair)
+    return campaign.requests.deciding_repeats().filter(Exists(unheard), ~Exists(at_cap))
+
+
+def reopen_topic(*, topic: Topic, second_opinion: bool = False) -> None:
+    """Go back to the first round that rests on an uncounted answer, or wants a second opinion."""
     campaign = topic.campaign
     with locked(campaign):
         refuse_if_simulated(campaign)
         topic.refresh_from_db()
-        tainted = list(topic.requests.tainted().order_by("round"))
-        if not tainted:
-            raise InputError(f"Every answer behind topic {topic.query_id} counts, so it stands.")
-        first_round = tainted[0].round
+        requests = (
+            wanting_second_opinion(campaign) if second_opinion else campaign.requests.tainted()
+        )
+        doubtful = list(requests.filter(topic=topic).order_by("round"))
+        if not doubtful:
+            raise InputError(f"Topic {topic.query_id} has no answer to replace, so it stands.")
+        first_round = doubtful[0].round
         selector = restore_selector(topic.selector_state)
-        for request in tainted:
+        for request in doubtful:
             if request.round == first_round:
                 selector.withdraw(request.duel)
         topic.requests.filter(round__gt=first_round).delete()

@@ -8,7 +8,7 @@ from evaluation import InputError
 from judging.links import public_url
 from judging.models import Assessor, Campaign, Task
 from judging.results.best import flagged_topic_ids
-from judging.rules.assessors import decide, invite, revoke
+from judging.rules.assessors import decide, invite, replace_link, revoke
 from judging.tasks import queue_advance
 from judging.views.shortcuts import get_campaign, render_campaign
 from judging.wording import count_of
@@ -58,6 +58,9 @@ def change_assessor(request: HttpRequest, campaign_id: int, assessor_id: int) ->
     elif action == "revoke":
         revoke(assessor=assessor)
         messages.success(request, f"The link of {assessor.label} no longer works.")
+    elif action == "replace":
+        replace_link(assessor=assessor)
+        messages.success(request, f"{assessor.label} has a new link, and the old one is dead.")
     elif action == "invite":
         _invite(request, campaign, [assessor.label])
     else:

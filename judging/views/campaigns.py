@@ -12,6 +12,7 @@ from judging.models import Campaign, Judgment, Topic
 from judging.results.progress import phase, progress
 from judging.results.stalls import operator_notices
 from judging.rules.controls import change_settings, set_paused
+from judging.rules.rounds import wanting_second_opinion
 from judging.tasks import queue_advance
 from judging.views.shortcuts import get_campaign, render_campaign
 
@@ -36,6 +37,7 @@ def overview(request: HttpRequest, campaign_id: int) -> HttpResponse:
         "overview",
         topics=current.topics,
         totals=current.totals(),
+        one_opinion=wanting_second_opinion(campaign).values("topic").distinct().count(),
         notices=operator_notices(campaign),
     )
 

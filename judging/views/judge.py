@@ -84,7 +84,11 @@ def _answer(request: HttpRequest, assessor: Assessor) -> HttpResponse:
         if choice not in ("left", "right") or not token.isalnum():
             raise Slot.DoesNotExist
         receipt = record_answer(
-            assessor=assessor, token=token, left_won=choice == "left", seconds=_seconds(request)
+            assessor=assessor,
+            token=token,
+            left_won=choice == "left",
+            seconds=_seconds(request),
+            edition=_whole_number(request, "edition"),
         )
     except Slot.DoesNotExist:
         text = "It names no pair of yours, so nothing was changed. Please open your link again."
@@ -105,9 +109,8 @@ def _go_on(request: HttpRequest, assessor: Assessor) -> HttpResponse:
         if request.POST["consent"] == _digest(campaign.consent):
             record_consent(assessor=assessor, text=campaign.consent)
         return redirect(request.path)
-    task_id = request.POST.get("task", "")
-    if task_id.isdecimal() and len(task_id) < 20:
-        end_task(assessor=assessor, task_id=int(task_id))
+    if task_id := _whole_number(request, "task"):
+        end_task(assessor=assessor, task_id=task_id)
         queue_advance(campaign)
     if request.POST.get("action") == "stop":
         return redirect(f"{request.path}?notice=stopped")
@@ -124,6 +127,11 @@ def _start_task_when_ready(assessor: Assessor) -> None:
         if start_task(assessor=assessor) or last_try:
             return
         time.sleep(0.05)
+
+
+def _whole_number(request: HttpRequest, name: str) -> int | None:
+    value = request.POST.get(name, "")
+    return int(value) if value.isdecimal() and len(value) < 10 else None
 
 
 def _seconds(request: HttpRequest) -> float | None:

@@ -10,8 +10,8 @@ from django.views.decorators.http import require_POST
 from bandits import restore_selector
 from evaluation import InputError
 from judging.models import Judgment
-from judging.results.best import flagged_topic_ids, reported_topics
-from judging.rules.rounds import reopen_topic
+from judging.results.best import reported_topics
+from judging.rules.rounds import reopen_topic, wanting_second_opinion
 from judging.tasks import queue_advance
 from judging.views.shortcuts import get_campaign, render_campaign
 from judging.wording import count_of
@@ -43,13 +43,15 @@ def topic_detail(request: HttpRequest, campaign_id: int, topic_id: int) -> HttpR
 
 @require_POST
 def reopen(request: HttpRequest, campaign_id: int, topic_id: int | None = None) -> HttpResponse:
-    """Reopen one topic, or every flagged one."""
+    """Reopen one topic, every flagged one, or every one that wants a second opinion."""
     campaign = get_campaign(campaign_id)
-    topic_ids = flagged_topic_ids(campaign) if topic_id is None else {topic_id}
+    second_opinion = "second_opinion" in request.POST
+    doubtful = wanting_second_opinion(campaign) if second_opinion else campaign.requests.tainted()
+    topic_ids = {topic_id} if topic_id else set(doubtful.values_list("topic_id", flat=True))
     topics = campaign.topics.filter(pk__in=topic_ids)
     try:
         for topic in topics:
-            reopen_topic(topic=topic)
+            reopen_topic(topic=topic, second_opinion=second_opinion)
     except InputError as error:
         messages.error(request, str(error))
     else:

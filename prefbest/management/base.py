@@ -82,7 +82,7 @@ def file_source(name: str) -> Source:
         with progress.open(path, "rb", description=label, console=stderr, transient=True) as file:
             yield file
 
-    path = Path(name)
+    path, source = Path(name), as_source(name)
     if sys.stderr.isatty() and path.is_file() and path.stat().st_size > _LARGE_FILE_BYTES:
-        return Source(name, open_with_progress)
-    return as_source(name)
+        return Source(source.name, open_with_progress)
+    return source

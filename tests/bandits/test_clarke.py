@@ -87,6 +87,14 @@ def test_the_forecast_matches_simulation(size):
     assert fmean(cost <= forecast.high for cost in costs) >= 0.97
 
 
+def test_the_best_survivor_goes_by_share_of_wins():
+    selector = create_selector("clarke", 9, seed=0)
+    ids = {(duel.first, duel.second): duel.id for duel in selector.ask()}
+    for winner, loser in [(0, 1), (0, 2), (0, 3), *((1, other) for other in range(2, 8))]:
+        selector.tell(ids[winner, loser], winner)
+    assert selector.best() == [0]  # three of three, ahead of six of seven
+
+
 def test_state_of_version_1_goes_on():
     selector = restore_selector(
         {

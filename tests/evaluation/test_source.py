@@ -46,6 +46,10 @@ def test_unreadable_content_is_named(write, content, message):
         list(as_source(write(content)).lines())
 
 
+def test_a_file_name_that_is_not_utf_8_can_be_stored():
+    assert as_source("caf\udce9.run").name == "caf?.run"
+
+
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(InputError, match=r"absent\.txt: cannot be read \(No such file"):
         list(as_source(tmp_path / "absent.txt").lines())

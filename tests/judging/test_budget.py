@@ -7,7 +7,7 @@ from judging.models import Assessor, Judgment
 from judging.results.best import topic_results
 from judging.results.exports import caveats
 from judging.results.progress import Phase, phase
-from judging.results.stalls import operator_notices
+from judging.results.stalls import assessor_stall, operator_notices
 from judging.rules.assessors import decide
 from judging.rules.budget import counted
 from judging.rules.controls import change_settings
@@ -95,6 +95,17 @@ def test_a_flagged_assessors_waiting_answers_keep_their_share():
     do_task(ann, misses=1)
     work_until_idle(ann)
     assert counted(campaign) == Judgment.objects.count() == 10
+
+
+def test_others_cannot_spend_that_share_until_the_flagged_assessor_is_excluded():
+    campaign = make([20], budget=10)
+    ann, bob = invited(campaign, "ann", "bob")
+    do_task(ann, misses=1)
+    assert (start_task(assessor=bob), requests(campaign)) == (None, [])
+    assert assessor_stall(bob).code == "held"
+    assert "hold the rest of the budget" in operator_notices(campaign)[0]
+    decide(assessor=ann, decision=Assessor.Decision.EXCLUDE)
+    assert len(targets(start_task(assessor=bob))) == 10
 
 
 def test_the_budget_cannot_drop_below_what_is_out():

@@ -12,13 +12,14 @@ from bandits.registry import SELECTORS
 from bandits.selector import Forecast
 from judging.forms import CampaignForm
 from judging.models import Assessor, Judgment
+from judging.results.exports import caveats
 from judging.results.progress import Phase, phase
 from judging.results.stalls import assessor_stall, operator_notices
 from judging.rules.assessors import decide, revoke
 from judging.rules.budget import counted
 from judging.rules.controls import set_paused
 from judging.rules.leases import start_task
-from judging.rules.rounds import advance_campaign
+from judging.rules.rounds import advance_campaign, reopen_topic, wanting_second_opinion
 from tests.campaigns import (
     crowd_worker,
     do_task,
@@ -66,6 +67,36 @@ def test_a_newcomer_replaces_the_repeats_of_an_open_round():
     assert len(requests(campaign)) == 10
     invited(campaign, "bob")
     assert len(requests(campaign)) == 20
+
+
+def test_a_final_waits_for_a_flagged_assessor_to_prove_their_answers():
+    campaign = make([5])
+    ann, bob = invited(campaign, "ann", "bob")
+    do_task(ann)
+    do_task(bob, misses=1)
+    assert phase(campaign) == Phase.JUDGING
+    assert "Waiting for bob to pass the test pairs: 10 answers" in operator_notices(campaign)[0]
+    do_task(bob)
+    assert (phase(campaign), counted(campaign)) == (Phase.FINISHED, 20)
+
+
+@pytest.mark.parametrize("cap", [10, 1])
+def test_a_final_that_closed_on_one_opinion_can_be_reopened_for_a_second(cap):
+    campaign = make([6], max_per_pair=cap)
+    ann, bob = invited(campaign, "ann", "bob")
+    work_until_idle(ann)
+    do_task(bob)
+    decide(assessor=bob, decision=Assessor.Decision.EXCLUDE)
+    advance_campaign(campaign=campaign)
+    assert "In 1 topic the final took some answers twice" in caveats(campaign)[0]
+    assert not wanting_second_opinion(campaign)
+    decide(assessor=bob, decision=Assessor.Decision.REINSTATE)
+    assert wanting_second_opinion(campaign).count() == (15 if cap > 1 else 0)
+    if cap > 1:
+        reopen_topic(topic=campaign.topics.get(), second_opinion=True)
+        assert counted(campaign) == 25
+        do_task(bob)
+        assert (phase(campaign), counted(campaign), caveats(campaign)) == (Phase.FINISHED, 30, [])
 
 
 def test_a_crowd_is_never_used_up():

@@ -49,6 +49,16 @@ def test_test_pairs_ask_only_the_campaigns_own_questions():
     assert {pair.question for pair in pairs} == {"how do magnets work"}
 
 
+def test_an_off_topic_passage_with_one_stray_term_comes_first_but_never_one_with_two():
+    files = {
+        "topics": "1\twhy do old cats purr\n2\thow do magnets work\n",
+        "passages": "a\tTo calm down.\nm\tSpins.\nn\tAn old puzzle.\no\tOld cats.\n",
+        "qrels": "1 0 a 1\n2 0 m 1\n2 0 n 1\n2 0 o 1\n",
+    }
+    worse = [pair.worse for pair in draft(**files).test_pairs if "purr" in pair.question]
+    assert worse == ["An old puzzle.", "Spins."]
+
+
 def test_a_file_of_test_pairs_comes_before_the_qrels():
     assert draft(qrels=QRELS, test_pairs="q\tgood\tbad\n").test_pairs == [("q", "good", "bad")]
 

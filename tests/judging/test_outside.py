@@ -1,6 +1,10 @@
 """Judging by files."""
 
+import sqlite3
+from itertools import combinations
+
 import pytest
+from django.db import connection
 
 from evaluation import InputError
 from judging.models import Assessor, Batch, Judgment
@@ -41,6 +45,31 @@ def test_requests_added_without_answers_are_not_read_as_winner_and_loser():
         add(campaign, "\n".join(lines))
     answered = [" ".join(["t0", *sorted(line.split()[1:])]) for line in lines]
     assert add(campaign, "\n".join(answered)).counted == 35
+
+
+def test_a_file_too_short_to_tell_is_taken_with_a_doubt():
+    campaign = make([3])
+    assert add(campaign, "\n".join(requests(campaign))).looks_unanswered
+
+
+def test_a_named_assessors_early_answer_counts_when_it_is_wanted():
+    campaign = make([12], params={"finals": 1})
+    pairs = combinations((f"t0d{number:03}" for number in range(12)), 2)
+    first_round = set(requests(campaign))
+    assert add(campaign, "".join(f"t0 {a} {b} {a} ann\n" for a, b in pairs)).counted == 42
+    # The final has her other answers, and asks anew only where the first round used hers.
+    assert set(requests(campaign)) < first_round
+    assert counted(campaign) == campaign.requests.count() - len(requests(campaign)) > 42
+
+
+def test_more_pairs_than_sqlite_takes_variables():
+    campaign = make([150, 150])
+    earlier = connection.connection.setlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER, 999)
+    try:
+        invited(campaign, "ann")
+        assert add(campaign, truthful_answers(requests(campaign))).counted == 1050
+    finally:
+        connection.connection.setlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER, earlier)
 
 
 def test_any_copy_of_a_duplicate_stands_for_its_item():

@@ -18,11 +18,12 @@ from judging import tasks
 from judging.models import Assessor, Campaign, Judgment, Request, Slot, Task
 from judging.results.best import flagged_topic_ids
 from judging.results.progress import Phase, phase
+from judging.results.stalls import operator_notices
 from judging.rules.answers import Receipt
 from judging.rules.assessors import decide, revoke
 from judging.rules.controls import change_settings
 from judging.rules.leases import end_task, start_task
-from judging.rules.rounds import reopen_topic
+from judging.rules.rounds import reopen_topic, wanting_second_opinion
 from tests import campaigns
 from tests.collection import truthful_answers
 
@@ -135,6 +136,11 @@ class Judging(RuleBasedStateMachine):
         for topic in self.campaign.topics.filter(pk__in=flagged_topic_ids(self.campaign)):
             reopen_topic(topic=topic)
 
+    @rule()
+    def ask_for_a_second_opinion(self):
+        if request := wanting_second_opinion(self.campaign).first():
+            reopen_topic(topic=request.topic, second_opinion=True)
+
     @rule(who=people, misses=st.integers(0, 1))
     def work(self, who, misses):
         if task := start_task(assessor=self.person(who)):
@@ -181,7 +187,10 @@ class Judging(RuleBasedStateMachine):
         spent.update(leased.values_list("pair", flat=True))
         assert max(spent.values(), default=0) <= campaign.max_per_pair
         if campaign.budget is not None:
-            assert spent.total() + len(campaigns.requests(campaign)) <= campaign.budget
+            assert spent.total() <= campaign.budget
+            if offered := len(campaigns.requests(campaign)):
+                waiting = Judgment.objects.waiting().filter(assessor__standing="flagged").count()
+                assert spent.total() + waiting + offered <= campaign.budget
 
     @invariant()
     def only_the_right_answers_count(self):
@@ -206,7 +215,8 @@ class Judging(RuleBasedStateMachine):
         fresh = campaigns.invited(self.campaign, "fresh 1", "fresh 2", "fresh 3", "fresh 4")
         tasks.sweep()
         campaigns.work_until_idle(*fresh)
-        assert phase(self.campaign).is_over
+        notices = " ".join(operator_notices(self.campaign))
+        assert phase(self.campaign).is_over or "hold the rest of the budget" in notices
         self.no_cap_is_passed()
         change_settings(campaign=self.campaign, changes={"budget": 1000})
         tasks.sweep()

@@ -101,7 +101,13 @@ def test_a_mistake_gives_one_line_and_changes_nothing(study, arguments, message)
 
 @pytest.mark.parametrize(
     ("variable", "value"),
-    [("PREFBEST_URL", "example.org"), ("PREFBEST_HOME", "/dev/null/x"), ("DATABASE_URL", "x")],
+    [
+        ("PREFBEST_URL", "example.org"),
+        ("PREFBEST_URL", "http://[x"),
+        ("PREFBEST_URL", "http://localhost:80a"),
+        ("PREFBEST_HOME", "/dev/null/x"),
+        ("DATABASE_URL", "x"),
+    ],
 )
 def test_a_wrong_variable_is_named(site, variable, value):
     site.env[variable] = value

@@ -20,7 +20,7 @@ def test_every_file_says_that_it_is_model_written():
 def test_the_finished_campaign_is_marked_as_simulated_and_has_scores():
     campaign = finished_campaign()
     assert (phase(campaign), campaign.topics.count()) == (Phase.FINISHED, 8)
-    assert caveats(campaign) == ["These results come from simulated assessors, not from people."]
+    assert caveats(campaign)[0] == "These results come from simulated assessors, not from people."
     assert sum(len(item.doc_ids) > 1 for item in Item.objects.all()) == 1
     assert [0 < run.pgc < 1 and 0 < run.mrr < 1 for run in run_scores(campaign)] == [True] * 4
     assert finished_campaign() == campaign

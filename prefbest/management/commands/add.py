@@ -23,6 +23,8 @@ class Command(CampaignCommand):
         advance_campaign(campaign=campaign)
         if added.ties_skipped:
             self.warn(f"Skipped {count_of(added.ties_skipped, 'line')} with the winner `equal`.")
+        if added.looks_unanswered:
+            self.warn("Read as `topic winner loser`. Every winner was first in `requests` too.")
         if added.uncounted:
             self.warn(
                 f"Stored {count_of(added.uncounted, 'line')} uncounted, as filling no open "

@@ -66,6 +66,14 @@ def test_a_repeated_post_answers_one_pair_and_going_back_changes_it(client):
     assert Judgment.objects.get().slot.choice == "right"
 
 
+def test_a_delayed_answer_does_not_undo_its_correction(client):
+    ann = invited(make([5]), "ann")
+    token = targets(start_task(assessor=ann))[0].token
+    for edition, choice in ((2, "right"), (1, "left")):
+        client.post(ann.get_absolute_url(), {"pair": token, "choice": choice, "edition": edition})
+    assert Judgment.objects.get().slot.choice == "right"
+
+
 def test_nothing_in_the_page_tells_a_test_pair_from_a_target(client):
     ann = invited(make([5]), "ann")
     task = start_task(assessor=ann)

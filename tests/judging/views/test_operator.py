@@ -79,10 +79,23 @@ def test_invite_exclude_reopen_reinstate_and_revoke(operator):
     assert (flagged_topic_ids(campaign), len(requests(campaign))) == (set(), 6)
     press("reinstate")
     assert (ann.standing, requests(campaign)) == ("good", [])
+    old = ann.token
+    press("replace")
+    assert ann.token not in (old, None)
     press("revoke")
     assert ann.token is None
     press("invite")
     assert ann.token
+
+
+def test_a_newcomer_is_offered_the_finals_that_rest_on_one_opinion(operator):
+    campaign = make([3])
+    do_task(invited(campaign, "ann"))
+    assert "second opinion" not in operator.get(campaign.get_absolute_url()).text
+    invited(campaign, "bob")
+    assert "Reopen for a second opinion" in operator.get(campaign.get_absolute_url()).text
+    operator.post(reverse("reopen", args=[campaign.pk]), {"second_opinion": ""})
+    assert len(requests(campaign)) == 3
 
 
 def test_settings_are_saved_or_refused_with_a_reason(operator):
