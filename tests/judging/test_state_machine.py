@@ -1,6 +1,7 @@
 """Whatever people and servers do, in whatever order, the rules hold."""
 
 from collections import Counter
+from itertools import combinations
 
 from django.db import transaction
 from hypothesis import HealthCheck, settings
@@ -41,8 +42,8 @@ class Judging(RuleBasedStateMachine):
         self.ready = False
 
     @initialize(
-        sizes=st.lists(st.integers(1, 7), min_size=1, max_size=3),
-        budget=st.none() | st.integers(1, 30),
+        sizes=st.lists(st.sampled_from([6, 3, 7, 4, 2, 1]), min_size=1, max_size=3),
+        budget=st.sampled_from([6, None, 11, 3, 20]),
         max_per_pair=st.sampled_from([10, 2, 1]),
         tests=st.sampled_from([4, 0]),
         invitees=st.integers(1, 4),
@@ -130,6 +131,19 @@ class Judging(RuleBasedStateMachine):
         lines = campaigns.requests(self.campaign)[:count] * copies
         campaigns.add(self.campaign, truthful_answers(lines))
         self.added += len(lines)
+
+    @rule()
+    def add_every_pair_whether_wanted_or_not(self):
+        docs = [item.doc_ids[0] for item in self.campaign.topics.first().items.all()]
+        lines = [f"t0 {one} {other}" for one, other in combinations(docs, 2)]
+        campaigns.add(self.campaign, truthful_answers(lines))
+        self.added += len(lines)
+
+    @rule(who=people, other=people)
+    def exclude_replace_and_reinstate(self, who, other):
+        self.exclude(who)
+        self.work(other, misses=0)
+        self.reinstate(who, "reinstate")
 
     @rule()
     def reopen(self):
