@@ -9,7 +9,7 @@ from evaluation.ordering import ranked
 
 
 def pools_from_qrels(qrels: Qrels, minimum: int) -> Pools:
-    """Whole grades above 0, best first, until `minimum` passages are in (Yan, section 5.1)."""
+    """Whole grades above 0, best first, until `minimum` passages are in (Yan et al. 2022)."""
     pools: Pools = {}
     for query_id, grades in qrels.items():
         positive = sorted((grade for grade in grades.values() if grade > 0), reverse=True)

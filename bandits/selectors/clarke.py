@@ -1,4 +1,4 @@
-"""The pruning tournament of Clarke, Vtyurina and Smucker (2021), as in Yan's Figure 3.2."""
+"""The pruning tournament of Clarke, Vtyurina and Smucker (2021), as in Yan et al. (2022)."""
 
 import math
 from collections import Counter
