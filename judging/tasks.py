@@ -43,7 +43,7 @@ def sweep() -> None:
 
 def queue_advance(campaign: Campaign) -> None:
     """Call after a change. If the broker is down, the change stands and the sweep catches up."""
-    if campaign.topics.filter(due_at__isnull=False).exists():
+    if campaign.due_topics().exists():
         transaction.on_commit(lambda: advance_campaign.delay(campaign.pk), robust=True)
 
 

@@ -1,7 +1,8 @@
 """Test pairs from qrels: a top-graded passage against one from an unrelated topic."""
 
 import random
-from collections.abc import Mapping, Set
+from collections.abc import Callable, Mapping, Set
+from functools import cache
 
 from evaluation.formats.known_pairs import KnownPair
 from evaluation.formats.qrels import Qrels
@@ -37,6 +38,7 @@ def pairs_from_qrels(
         and (distinct := list(dict.fromkeys(texts[d] for d in doc_ids if d in texts)))
     }
     query_ids = list(answers)
+    terms_of = cache(terms)  # the same passages are tried for many topics
     pairs = []
     # A question that is never asked otherwise would give the test away.
     for query_id in [each for each in query_ids if each in pooled_topics] or query_ids:
@@ -49,7 +51,7 @@ def pairs_from_qrels(
             if questions[other] != question and text not in relevant
         ]
         rng.shuffle(others)
-        unrelated = _unrelated(question, others)
+        unrelated = _unrelated(question, others, terms_of)
         betters = rng.sample(own, min(_PAIRS_PER_TOPIC, len(own)))
         pairs += [
             KnownPair(question, betters[index % len(betters)], worse)
@@ -58,15 +60,18 @@ def pairs_from_qrels(
     return list(dict.fromkeys(pairs))
 
 
-def _unrelated(question: str, others: list[tuple[str, str]]) -> list[str]:
+def _unrelated(
+    question: str, others: list[tuple[str, str]], terms_of: Callable[[str], set[str]]
+) -> list[str]:
     """Of other topics' (question, passage), the passages that are safely off this topic.
 
     One stray term of a long question is safe, and comes first: without a highlight on each side,
     a test pair stands out.
     """
-    wanted = terms(question)
+    wanted = terms_of(question)
     overlap = {
-        text: (len(wanted & terms(other)), len(wanted & terms(text))) for other, text in others
+        text: (len(wanted & terms_of(other)), len(wanted & terms_of(text)))
+        for other, text in others
     }
     closest_safe = (0, 1 if len(wanted) >= _TERMS_TO_SPARE_ONE else 0)
     bound = max(closest_safe, min(overlap.values(), default=closest_safe))

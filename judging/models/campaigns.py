@@ -86,6 +86,10 @@ class Campaign(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("campaign", args=[self.pk])
 
+    def due_topics(self) -> "models.QuerySet[Topic]":
+        """Those whose selector has news to hear."""
+        return self.topics.filter(due_at__isnull=False)
+
     @property
     def selector_class(self) -> type[Selector]:
         return selector_class(self.selector)

@@ -10,8 +10,8 @@ from evaluation.errors import examples
 from evaluation.formats.preferences import Preference
 from evaluation.formats.qrels import Qrels, qrels_lines
 from evaluation.formats.spreadsheet import as_text_cell
-from judging.models import Campaign
-from judging.results.best import topic_results
+from judging.models import Campaign, Topic
+from judging.results.best import flagged_topic_ids, reported_topics, topic_results
 from judging.results.scores import run_scores, score_campaign
 from judging.wording import count_of
 
@@ -98,18 +98,19 @@ EXPORTS = {
 
 def caveats(campaign: Campaign) -> list[str]:
     """What to know before using the results. The TREC formats have no place to say it."""
-    results = topic_results(campaign)
+    topics = list(reported_topics(campaign))
+    flagged_ids = flagged_topic_ids(campaign)
     notes = []
     if campaign.simulated:
         notes.append("These results come from simulated assessors, not from people.")
-    if absent := campaign.topics.count() - len(results):
+    if absent := campaign.topics.count() - len(topics):
         notes.append(f"No result yet for {count_of(absent, 'topic')}; means leave them out.")
-    if unfinished := [result.topic.query_id for result in results if result.unfinished]:
+    if unfinished := [topic.query_id for topic in topics if topic.state != Topic.State.DONE]:
         notes.append(
             f"The budget ran out in {count_of(len(unfinished), 'unfinished topic')}, where the "
             f"best survivor is given: {examples(unfinished, 20)}."
         )
-    if flagged := [result.topic.query_id for result in results if result.flagged]:
+    if flagged := [topic.query_id for topic in topics if topic.pk in flagged_ids]:
         notes.append(
             f"Answers that no longer count are behind {count_of(len(flagged), 'flagged topic')}: "
             f"{examples(flagged, 20)}."

@@ -47,7 +47,7 @@ def assessor_stall(assessor: Assessor) -> Stall:
     if _worker_is_behind(campaign):
         text = "The server is not preparing new pairs. Please tell the organiser."
         return Stall("stuck", "The next pairs are late", text)
-    if campaign.topics.filter(due_at__isnull=False).exists():
+    if campaign.due_topics().exists():
         return Stall("preparing", "Preparing the next pairs", "This takes a moment.")
     if _open_tasks(campaign):
         text = "Other assessors hold the pairs that are left. More may open when they finish."

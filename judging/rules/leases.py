@@ -78,13 +78,17 @@ def close(assessor: Assessor, task: Task) -> None:
 def account_for(assessor: Assessor, task: Task) -> None:
     """Take an ended task's answers into the standing and the count. Needs the lock."""
     campaign = assessor.campaign
-    first_task = not assessor.tasks.exclude(pk=task.pk).exists()
-    changed = update_standing(assessor)
-    if changed and (assessor.standing == Assessor.Standing.EXCLUDED or not first_task):
-        apply_standing(assessor)
+    pairs = {slot.pair_id for slot in task.slots.all() if slot.pair_id}
+    earlier = assessor.standing
+    update_standing(assessor)
+    if assessor.standing != earlier:
+        if Assessor.Standing.EXCLUDED in (earlier, assessor.standing):
+            apply_standing(assessor)
+        else:
+            # Who may judge is the same, so only their own uncounted answers are affected.
+            pairs.update(assessor.judgments.filter(counted=False).values_list("pair_id", flat=True))
     # Freed budget may let a waiting answer count on some other pair.
     waiting = campaign.requests.filter(state=Request.State.OPEN, provisional__in=[True])
-    pairs = [slot.pair_id for slot in task.slots.all() if slot.pair_id]
     settle(campaign, {*pairs, *waiting.values_list("pair_id", flat=True)})
 
 

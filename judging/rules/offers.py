@@ -48,5 +48,5 @@ def offer(assessor: Assessor) -> list[Request] | None:
 def _more_may_open(campaign: Campaign) -> bool:
     return (
         Task.objects.filter(assessor__campaign=campaign, ended_at=None).exists()
-        or campaign.topics.filter(due_at__isnull=False).exists()
+        or campaign.due_topics().exists()
     )

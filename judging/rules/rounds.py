@@ -15,7 +15,7 @@ from judging.rules.pairs import pair_ids
 
 def advance_campaign(*, campaign: Campaign) -> None:
     """Advance topics until none is due, each in its own transaction. Safe to run twice."""
-    due = campaign.topics.filter(due_at__isnull=False)
+    due = campaign.due_topics()
     while due.exists():
         with locked(campaign):
             if topic := due.first():
@@ -32,15 +32,18 @@ def wanting_second_opinion(campaign: Campaign) -> QuerySet[Request]:
     return campaign.requests.deciding_repeats().filter(Exists(unheard), ~Exists(at_cap))
 
 
+def replaceable_requests(campaign: Campaign, *, second_opinion: bool) -> QuerySet[Request]:
+    """The closed requests that reopening would ask again."""
+    return wanting_second_opinion(campaign) if second_opinion else campaign.requests.tainted()
+
+
 def reopen_topic(*, topic: Topic, second_opinion: bool = False) -> None:
     """Go back to the first round that rests on an uncounted answer, or wants a second opinion."""
     campaign = topic.campaign
     with locked(campaign):
         refuse_if_simulated(campaign)
         topic.refresh_from_db()
-        requests = (
-            wanting_second_opinion(campaign) if second_opinion else campaign.requests.tainted()
-        )
+        requests = replaceable_requests(campaign, second_opinion=second_opinion)
         doubtful = list(requests.filter(topic=topic).order_by("round"))
         if not doubtful:
             raise InputError(f"Topic {topic.query_id} has no answer to replace, so it stands.")

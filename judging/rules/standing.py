@@ -8,23 +8,19 @@ from judging.rules.counting import note_news
 Standing = Assessor.Standing
 
 
-def update_standing(assessor: Assessor) -> bool:
-    """Rate an assessor on the test pairs of their ended tasks. Needs the lock.
-
-    Returns whether the standing changed, in which case the caller settles everything.
-    """
+def update_standing(assessor: Assessor) -> None:
+    """Rate an assessor on their ended tasks' test pairs. The caller locks, and then settles."""
     tests = Slot.objects.filter(
         task__assessor=assessor, task__ended_at__isnull=False, test_pair__isnull=False
     ).aggregate(answered=Count("first_won"), right=Count("pk", filter=Q(first_won=True)))
     assessor.tests_answered, assessor.tests_right = tests["answered"], tests["right"]
-    earlier, assessor.standing = assessor.standing, _standing(assessor)
+    assessor.standing = _standing(assessor)
     assessor.save(update_fields=["tests_answered", "tests_right", "standing"])
     if assessor.standing == Standing.EXCLUDED:
         withdrawn = assessor.judgments.filter(counted=True)
         topic_ids = set(withdrawn.values_list("pair__topic_id", flat=True))
         withdrawn.update(counted=False)
         note_news(assessor.campaign, topic_ids)
-    return assessor.standing != earlier
 
 
 def _standing(assessor: Assessor) -> Standing:

@@ -120,7 +120,7 @@ def _go_on(request: HttpRequest, assessor: Assessor) -> HttpResponse:
 
 def _start_task_when_ready(assessor: Assessor) -> None:
     """The worker usually opens the next round within a blink, which beats a waiting page."""
-    due = assessor.campaign.topics.filter(due_at__isnull=False)
+    due = assessor.campaign.due_topics()
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while True:
         last_try = not due.exists() or time.monotonic() > deadline

@@ -11,7 +11,7 @@ from bandits import restore_selector
 from evaluation import InputError
 from judging.models import Judgment
 from judging.results.best import reported_topics
-from judging.rules.rounds import reopen_topic, wanting_second_opinion
+from judging.rules.rounds import reopen_topic, replaceable_requests
 from judging.tasks import queue_advance
 from judging.views.shortcuts import get_campaign, render_campaign
 from judging.wording import count_of
@@ -46,7 +46,7 @@ def reopen(request: HttpRequest, campaign_id: int, topic_id: int | None = None) 
     """Reopen one topic, every flagged one, or every one that wants a second opinion."""
     campaign = get_campaign(campaign_id)
     second_opinion = "second_opinion" in request.POST
-    doubtful = wanting_second_opinion(campaign) if second_opinion else campaign.requests.tainted()
+    doubtful = replaceable_requests(campaign, second_opinion=second_opinion)
     topic_ids = {topic_id} if topic_id else set(doubtful.values_list("topic_id", flat=True))
     topics = campaign.topics.filter(pk__in=topic_ids)
     try:
