@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import signal
 import socket
 import subprocess
@@ -10,6 +11,12 @@ import sys
 import time
 
 import httpx
+import pytest
+
+
+def need(*programs):
+    if missing := [program for program in programs if not shutil.which(program)]:
+        pytest.skip(f"Not installed: {', '.join(missing)}")
 
 
 def wait_until(condition, seconds=60):

@@ -1,5 +1,5 @@
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import Error, expect, sync_playwright
 
 from tests.browser.pages import DESKTOP
 from tests.chromium import find_chromium
@@ -14,7 +14,11 @@ def browser():
         path = find_chromium(playwright)
         if path is None:
             pytest.skip("Chromium is not installed")
-        browser = playwright.chromium.launch(executable_path=path)
+        try:
+            browser = playwright.chromium.launch(executable_path=path)
+        except Error as error:
+            # Playwright's own download comes without the system libraries that it needs.
+            pytest.skip(f"Chromium does not start: {error.message}")
         yield browser
         browser.close()
 

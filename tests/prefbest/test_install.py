@@ -8,7 +8,7 @@ from pathlib import Path
 
 import httpx
 
-from tests.site import Site
+from tests.site import Site, need
 
 ROOT = Path(__file__).parents[2]
 
@@ -40,16 +40,17 @@ def test_the_demo_works_from_a_wheel_and_from_a_git_url(tmp_path):
     source, venv = tmp_path / "source", tmp_path / "venv"
     leftovers = shutil.ignore_patterns(".*", "__pycache__", "prefbest-data", "dist")
     shutil.copytree(ROOT, source, ignore=leftovers)
-    run("git", "init", cwd=source)
-    run("git", "add", ".", cwd=source)
-    identity = ("-c", "user.name=test", "-c", "user.email=test@example.org")
-    run("git", *identity, "commit", "--no-gpg-sign", "-m", "Snapshot", cwd=source)
     run(sys.executable, "-m", "build", "--outdir", tmp_path / "dist", source)
     run(sys.executable, "-m", "venv", venv)
 
     run(venv / "bin/pip", "install", "--no-compile", *(tmp_path / "dist").glob("*.whl"))
     check_demo(tmp_path / "from-wheel", venv / "bin/prefbest")
 
+    need("git")
+    run("git", "init", cwd=source)
+    run("git", "add", ".", cwd=source)
+    identity = ("-c", "user.name=test", "-c", "user.email=test@example.org")
+    run("git", *identity, "commit", "--no-gpg-sign", "-m", "Snapshot", cwd=source)
     run(venv / "bin/pip", "uninstall", "--yes", "prefbest")
     run(venv / "bin/pip", "install", f"git+{source.as_uri()}")
     shutil.rmtree(source)

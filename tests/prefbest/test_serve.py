@@ -10,10 +10,11 @@ import httpx
 import pytest
 
 from tests.collection import better_side, collection, options
-from tests.site import wait_until
+from tests.site import need, wait_until
 
 
 def workers(site):
+    need("pgrep", "ps")
     found = subprocess.run(["pgrep", "-P", str(site.server.pid)], capture_output=True, text=True)
     return [int(pid) for pid in found.stdout.split()]
 
