@@ -102,7 +102,13 @@ def _over_http(site: Server, token: str, send: Callable[[httpx.Client], httpx.Re
         httpx.Client(base_url=address, headers=headers, timeout=600, trust_env=False) as client,
     ):
         client.get("/me").raise_for_status()  # the first request loads the API
-        return _cost_of(lambda: send(client).raise_for_status())
+        return _cost_of(lambda: _poll(client, send(client)))
+
+
+def _poll(client: httpx.Client, response: httpx.Response) -> None:
+    while response.raise_for_status().status_code == httpx.codes.ACCEPTED:
+        time.sleep(int(response.headers["Retry-After"]))
+        response = client.get(response.url.join(response.json()["poll"]))
 
 
 def _cost_of(work: Callable[[], object]) -> Cost:

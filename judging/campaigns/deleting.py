@@ -8,6 +8,7 @@ from judging.db.changes import changing_without_revision
 from judging.db.snapshots import snapshot
 from judging.model_judges.calling.sessions import require_no_calls
 from judging.models import Campaign, Task
+from judging.models.access import ApiWrite
 from judging.refusals import WrongStateError
 from judging.results.models import model_records
 from judging.text.wording import count_of
@@ -65,6 +66,8 @@ def delete_campaign(*, campaign: Campaign) -> None:
         campaign.assessors.exclude(token=None).update(token=None)
         campaign.account_links.all().delete()
         campaign.publications.update(due_at=None)
+        # The API's stored replies may hold the campaign's texts and secret links.
+        ApiWrite.objects.filter(campaign_id=campaign.pk).update(reply="", campaign_deleted=True)
         name, discard_at = hidden.hiding(hidden.TIME_TO_DELETE)
         Campaign.objects.filter(pk=campaign.pk).update(name=name, discard_at=discard_at)
     hidden.discard(campaign.pk)

@@ -15,8 +15,10 @@ from django.db.models import F
 from judging.db.locks import locked, locked_assessor, require_lock
 from judging.models import Assessor, Campaign, Task
 
+_Action = Callable[[Campaign], None]
+
 _changed: ContextVar[dict[int, Campaign] | None] = ContextVar("changed", default=None)
-_action: ContextVar[Callable[[], None] | None] = ContextVar("on_each_change", default=None)
+_action: ContextVar[_Action | None] = ContextVar("on_each_change", default=None)
 
 
 @contextmanager
@@ -41,15 +43,15 @@ def record_change(campaign: Campaign) -> None:
     Campaign.objects.filter(pk=campaign.pk).update(revision=F("revision") + 1)
     if (changed := _changed.get()) is not None:
         changed[campaign.pk] = campaign
-    _take_action()
+    _take_action(campaign)
 
 
 @contextmanager
-def on_each_change(action: Callable[[], None] | None) -> Iterator[None]:
-    """Call `action` inside the transaction of each change that the block makes.
+def on_each_change(action: _Action | None) -> Iterator[None]:
+    """Call `action` with the campaign, inside the transaction of each change in the block.
 
     What it stores is committed if and only if the change is, and by raising an error it undoes the
-    change. The API uses this to store a request's idempotency key. So a function that needs several
+    change. The API uses this to record that a write has been made. So a function that needs several
     transactions must finish its work once the first of its changes has been committed.
     """
     token = _action.set(action)
@@ -64,12 +66,12 @@ def changing_without_revision(campaign: Campaign) -> Iterator[None]:
     """Do as `changing` does, for a change that affects neither judging nor the report."""
     with locked(campaign):
         yield
-        _take_action()
+        _take_action(campaign)
 
 
-def _take_action() -> None:
+def _take_action(campaign: Campaign) -> None:
     if action := _action.get():
-        action()
+        action(campaign)
 
 
 @contextmanager

@@ -70,21 +70,26 @@ class ApiToken(models.Model):
         ordering = ["pk"]
 
 
-class KeyedRequest(models.Model):
-    """A write through the API that had an idempotency key, and has been carried out."""
+class ApiWrite(models.Model):
+    """A write through the API that is running, or whose reply a poll or a retry may ask for."""
 
     account = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
-    key = models.CharField(max_length=200)
-    # A hash of the request's method, address and content.
+    # The idempotency key. It is freed if the write ends in an error without changing anything.
+    key = models.CharField(max_length=200, null=True)
+    # With a key, a hash of the request's method, address and content.
     fingerprint = models.CharField(max_length=64)
-    # A random value that tells the request which stored this row from its retries.
-    nonce = models.CharField(max_length=32)
-    created_at = models.DateTimeField(auto_now_add=True, db_index=True)
-    # The reply is stored after the write. Until then, the status is NULL.
+    created_at = models.DateTimeField(db_index=True)
+    # When the write's process last showed that it is at work. It is NULL once the write has ended.
+    alive_at = models.DateTimeField(null=True)
+    # This is set in the transaction of the write's change.
+    changed = models.BooleanField(default=False)
+    # The status is NULL if no reply was stored.
     status = models.PositiveSmallIntegerField(null=True)
     reply = models.TextField(default="")
+    # Deleting the campaign deletes the reply, but not the row, or a retry would be carried out.
+    campaign_id = models.BigIntegerField(null=True, db_index=True)
+    campaign_deleted = models.BooleanField(default=False)
 
     class Meta:
-        constraints = [
-            models.UniqueConstraint(fields=["account", "key"], name="one_request_per_key")
-        ]
+        constraints = [models.UniqueConstraint(fields=["account", "key"], name="one_write_per_key")]
+        indexes = [models.Index(fields=["account", "alive_at"], name="running_writes")]

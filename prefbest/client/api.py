@@ -23,6 +23,16 @@ _RETRY_SECONDS = 60.0
 #: An address that has never answered is probably wrong, so it is given up sooner.
 _FIRST_CONTACT_SECONDS = 1.0
 _PASSING_FAILURES = (408, 502, 503, 504)
+#: How often a write that the server has dropped is sent again. The write may be what stops it.
+_MOST_RESTARTS = 2
+_FAILED_POLLS = (
+    "unreachable",
+    "unexpected_reply",
+    "unavailable",
+    "unauthenticated",
+    "rate_limited",
+)
+_MAY_BE_MADE = "The change may have been made, so check before you ask for it again."
 
 
 class Api:
@@ -92,9 +102,18 @@ class Api:
         content: dict[str, Any] = {"files": parts}
         if body is not None:
             content, headers["Content-Type"] = {"content": as_json(body)}, "application/json"
-        response = self._with_retries(
-            method, PREFIX + path, deadline, params=params or None, headers=headers, **content
-        )
+        content |= {"params": params or None, "headers": headers}
+        restarts = 0
+        while True:
+            try:
+                response = self._with_retries(method, PREFIX + path, deadline, **content)
+                return self._once_ended(method, response, deadline)
+            except Error as error:
+                if error.code != "interrupted" or (restarts := restarts + 1) > _MOST_RESTARTS:
+                    raise
+
+    def _once_ended(self, method: str, response: httpx.Response, deadline: float) -> httpx.Response:
+        """Poll for as long as the reply to a request with this method says to."""
         while response.status_code == httpx.codes.ACCEPTED and "poll" in response.json():
             waiting = response.json()
             if not _pause(_retry_after(response) or 1.0, deadline):
@@ -102,7 +121,13 @@ class Api:
                 raise Error("timeout", f"{problem} {waiting['message']}")
             # Only the path is followed, so that the token goes to no other host.
             poll = httpx.URL(waiting["poll"]).raw_path.decode()
-            response = self._with_retries("GET", poll, deadline)
+            try:
+                response = self._with_retries("GET", poll, deadline)
+            except Error as error:
+                # These say nothing about a write, which goes on without the poll.
+                if method == "GET" or error.code not in _FAILED_POLLS:
+                    raise
+                raise Error(error.code, f"{error} {_MAY_BE_MADE}", error.status) from None
         return response
 
     def _with_retries(self, method: str, url: str, deadline: float, **more: Any) -> httpx.Response:
@@ -122,7 +147,7 @@ class Api:
                 error, wait = self._refusal(response), _retry_after(response) or pause
                 if response.status_code == httpx.codes.TOO_MANY_REQUESTS:
                     patience = self._timeout
-                elif response.status_code not in _PASSING_FAILURES and error.code != "already_done":
+                elif response.status_code not in _PASSING_FAILURES:
                     raise error
             failing_since = failing_since or time.monotonic()
             if not (self._resends and _pause(wait, min(deadline, failing_since + patience))):
@@ -148,7 +173,7 @@ class Api:
         cause = str(failure).rstrip(".") or type(failure).__name__
         message = f"{self.place} does not answer ({cause})."
         if method != "GET" and self._has_answered:
-            message += " The change may have been made, so check before you ask for it again."
+            message += f" {_MAY_BE_MADE}"
         return Error("unreachable", message)
 
 

@@ -1,5 +1,6 @@
 """Every route of the API, taken from its OpenAPI description, with values that make it work."""
 
+import json
 from dataclasses import dataclass
 from functools import cache
 from urllib.parse import quote, urlencode
@@ -13,6 +14,7 @@ from judging.model_judges.calling.endpoints import site_endpoints
 from judging.model_judges.calling.quotes import Order, quote_for
 from judging.model_judges.calling.sessions import start_session
 from judging.models import Report
+from judging.models.access import ApiWrite
 from judging.reports.render.sections import FIGURES, SLOW_EXPORTS
 from tests.support.api import new_campaign, truthful
 from tests.support.campaigns import requests
@@ -20,7 +22,7 @@ from tests.support.routes import MARK, World
 
 #: These routes name no campaign, so any account may use them.
 FOR_ANY_ACCOUNT = {
-    *("get_account", "list_campaigns", "list_model_endpoints"),
+    *("get_account", "list_campaigns", "list_model_endpoints", "get_write"),
     *("create_campaign", "import_campaign", "create_comparison"),
 }
 
@@ -73,6 +75,12 @@ class ApiWorld(World):
         for name, content in (texts | dict.fromkeys(SLOW_EXPORTS.values(), MARK)).items():
             self.campaign.report.files.create(name=name, content=content)
         self.entry = Assignment.objects.earliest("pk")
+        self.write = ApiWrite.objects.create(
+            account=self.owner.account,
+            created_at=timezone.now(),
+            status=200,
+            reply=json.dumps({"name": MARK, "link": self.link.token}),
+        )
 
     @property
     def links(self):
@@ -107,6 +115,7 @@ class ApiWorld(World):
             "invitation_id": self.link.pk,
             "publication_id": self.market.publication.pk,
             "entry_id": self.entry.pk,
+            "write_id": self.write.pk,
             "username": self.colleague.username,
             "number": 1,
             "kind": "judgments",

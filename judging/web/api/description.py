@@ -21,6 +21,9 @@ is better. Each answer is a judgment, and one such study is a campaign.
 Make a token on the page [API tokens](/tokens/), and give it under **Authorize** to try the routes.
 A usual program creates a campaign, and then gets its requests and adds judgments until its status
 says that it is done. A route that takes tables accepts either JSON records or uploaded files.
+
+Work that takes more than a few seconds is answered with the status 202 and an address in `poll`.
+Get that address until the reply has no `poll`. It is then the reply to your request.
 """
 _KEY = {
     "in": "header",
@@ -30,6 +33,7 @@ _KEY = {
     "description": "A new random text, such as a UUID. If you send the request again with the same "
     "key, you get the first reply and nothing is done twice.",
 }
+_PENDING = {"$ref": "#/components/schemas/Pending"}
 
 
 @require_safe
@@ -46,7 +50,7 @@ def docs_page(request: HttpRequest) -> HttpResponse:
 
 @cache
 def description_of(api: NinjaAPI) -> Json:
-    """Return django-ninja's description, with the errors and the header that all routes share."""
+    """Return django-ninja's description, with the replies and the header that routes share."""
     whole = dict(api.get_openapi_schema(path_prefix=PREFIX))
     whole["components"]["schemas"] |= COMPONENTS | {"Error": Error.model_json_schema()}
     codes = defaultdict(list)
@@ -57,9 +61,20 @@ def description_of(api: NinjaAPI) -> Json:
         status: {"description": f"An error with the code {' or '.join(own)}.", "content": content}
         for status, own in codes.items()
     }
-    for methods in whole["paths"].values():
+    for path, methods in whole["paths"].items():
         for method, route in methods.items():
+            if method != "get" or "{campaign_id}" in path:
+                route["responses"][202] = _or_pending(route["responses"].get(202))
             route["responses"] |= errors
             if method != "get":
                 route["parameters"].append(_KEY)
     return whole
+
+
+def _or_pending(own: Json | None) -> Json:
+    """Return the description of the status 202, given a route's own description of it."""
+    schema = own["content"]["application/json"]["schema"] if own else _PENDING
+    if schema != _PENDING:
+        schema = {"anyOf": [schema, _PENDING]}
+    text = "Long work has begun. If the reply has `poll`, get that address until it has none."
+    return {"description": text, "content": {"application/json": {"schema": schema}}}

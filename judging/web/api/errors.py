@@ -26,6 +26,7 @@ STATUSES = {
     "wrong_state": 409,
     "already_added": 409,
     "already_done": 409,
+    "interrupted": 409,
     "too_large": 413,
     "bad_value": 422,
     "bad_file": 422,

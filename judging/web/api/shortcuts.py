@@ -50,7 +50,7 @@ def current_campaign(request: ApiRequest, campaign_id: int) -> Campaign:
     """
     campaign = campaign_of(request, campaign_id)
     if not request.caller.read_only:
-        # This work is not the request's own change, so it must not use up the idempotency key.
+        # This work is not the request's own change, so the write must not count as made.
         with on_each_change(None), after_changes(lambda campaign: None):
             catch_up(campaign=campaign)
     return campaign
@@ -79,7 +79,11 @@ def secret_link(request: ApiRequest, path: str) -> str | None:
 def pending(request: ApiRequest, message: str, **more: object) -> HttpResponse:
     """Reply that long work has begun. `more` is added to the query of the address to poll."""
     query = urlencode(request.GET.dict() | more)
-    poll = f"{quote(request.path)}?{query}".removesuffix("?")
+    return pending_at(f"{quote(request.path)}?{query}".removesuffix("?"), message)
+
+
+def pending_at(poll: str, message: str) -> HttpResponse:
+    """Reply that long work has begun, and that `poll` is the address to poll."""
     headers = {"Location": poll, "Retry-After": "1"}
     return JsonResponse({"poll": poll, "message": message}, status=202, headers=headers)
 

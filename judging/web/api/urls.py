@@ -23,8 +23,9 @@ from judging.web.api import PREFIX, description, errors
 from judging.web.api.errors import ApiError
 from judging.web.api.gate import ApiRequest, Caller
 from judging.web.api.parsing import does_not_fit, parsed_json, too_much_json
-from judging.web.api.retries import once_per_key
 from judging.web.api.routes import ROUTERS
+from judging.web.api.waiting import reads_after_backlog
+from judging.web.api.writes import carries_out_writes
 
 
 class Token(HttpBearer):
@@ -56,7 +57,8 @@ api = _Api(
     auth=Token(),
     parser=_JsonParser(),
 )
-api.add_decorator(once_per_key, mode="view")
+api.add_decorator(carries_out_writes, mode="view")
+api.add_decorator(reads_after_backlog, mode="view")
 for _router in ROUTERS:
     api.add_router("", _router)
 

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from functools import wraps
 from typing import Any
 
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import HttpResponse
 from django.utils import timezone
 from pydantic import BaseModel, Field
@@ -13,15 +14,33 @@ from pydantic import BaseModel, Field
 from judging.jobs.heartbeats import alive
 from judging.jobs.names import JUDGING_QUEUE
 from judging.jobs.queues import needs_workers
-from judging.models import Campaign, Report
+from judging.models import Campaign, Report, Topic
 from judging.reports import cache
 from judging.tasks import queue_advance, queue_report
 from judging.web.api.errors import ApiError
-from judging.web.api.gate import ApiRequest
-from judging.web.api.shortcuts import campaign_of, pending
+from judging.web.api.gate import READING_METHODS, ApiRequest
+from judging.web.api.shortcuts import pending, visible_campaigns
 
-#: How long a request waits for a background worker to advance its campaign.
+#: How long a request waits for its write, or for work on its campaign.
 WAIT_SECONDS = 5.0
+_HAS_BACKLOG = ~Q(backlog="")
+
+
+def reads_after_backlog(run: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    """Decorate a route, so that a read does not wait long for the rest of a large change.
+
+    If no background worker runs, the route finishes that change itself, in `campaign_of`.
+    """
+
+    @wraps(run)
+    def view(request: ApiRequest, **ids: Any) -> HttpResponse:
+        if request.method in READING_METHODS and "campaign_id" in ids:
+            behind = visible_campaigns(request).filter(_HAS_BACKLOG, pk=ids["campaign_id"])
+            if not _catches_up(behind):
+                return pending(request, "The campaign is storing a large change.")
+        return run(request, **ids)
+
+    return view
 
 
 def once_advanced(route: Callable[..., Any]) -> Callable[..., Any]:
@@ -33,21 +52,30 @@ def once_advanced(route: Callable[..., Any]) -> Callable[..., Any]:
 
     @wraps(route)
     def view(request: ApiRequest, campaign_id: int, **more: Any) -> Any:
-        campaign, deadline = campaign_of(request, campaign_id), time.monotonic() + WAIT_SECONDS
-        behind = campaign.topics.filter(due_at__lte=timezone.now())
-        if behind.exists() and _has_worker():
-            queue_advance(campaign)
-            while behind.exists():
-                if time.monotonic() >= deadline:
-                    return pending(request, "The campaign is working out its next pairs.")
-                time.sleep(0.1)
+        due = Topic.objects.filter(campaign=OuterRef("pk"), due_at__lte=timezone.now())
+        behind = visible_campaigns(request).filter(_HAS_BACKLOG | Exists(due), pk=campaign_id)
+        if not _catches_up(behind):
+            return pending(request, "The campaign is working out its next pairs.")
         return route(request, campaign_id=campaign_id, **more)
 
     return view
 
 
-def _has_worker() -> bool:
-    return needs_workers() and alive().filter(part=JUDGING_QUEUE, reaches_broker=True).exists()
+def _catches_up(behind: QuerySet[Campaign]) -> bool:
+    """Return False if a background worker runs, and the query still has a row after a wait."""
+    deadline = time.monotonic() + WAIT_SECONDS
+    if behind.exists() and _has_worker(JUDGING_QUEUE):
+        for campaign in behind.all():
+            queue_advance(campaign)
+        while behind.exists():
+            if time.monotonic() >= deadline:
+                return False
+            time.sleep(0.1)
+    return True
+
+
+def _has_worker(queue: str) -> bool:
+    return needs_workers() and alive().filter(part=queue, reaches_broker=True).exists()
 
 
 class Since(BaseModel):

@@ -127,7 +127,7 @@ def test_every_table_belongs_to_a_campaign_or_is_known_not_to():
     ours = {each for each in apps.get_models() if each.__module__.startswith("judging")}
     found = {rows.model for rows in rows_of(make([2]))}
     others = {"FailureCount", "Heartbeat", "Plan", "Preview", "QueuedTask"}
-    others |= {"ApiToken", "KeyedRequest"}  # these belong to an account
+    others |= {"ApiToken", "ApiWrite"}  # these belong to an account
     assert {each.__name__ for each in ours - found} == others
 
 

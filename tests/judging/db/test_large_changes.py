@@ -80,7 +80,7 @@ def test_a_kill_leaves_all_or_nothing_and_all_is_what_one_transaction_gives(in_p
             patch.setattr(turns, "ROWS", 400)
             states.append((after_a_restart(), bool(keys)))
 
-    with in_pieces(note_what_a_kill_leaves), on_each_change(lambda: keys.append("stored")):
+    with in_pieces(note_what_a_kill_leaves), on_each_change(keys.append):
         change()
     states.append((after_a_restart(), True))
     assert before != at_once

@@ -65,6 +65,17 @@ def test_long_work_is_polled_on_the_same_host_until_the_timeout(db, network, pau
         site.account()
 
 
+def test_a_write_is_not_restarted_for_ever_and_a_failed_poll_leaves_its_fate_open(study, network):
+    pending = reply(202, poll="/api/v1/writes/1", message="Working.")
+    network.faults = [pending, reply(409, code="interrupted", message="Nothing was changed.")] * 3
+    with pytest.raises(prefbest.Error, match="Nothing was changed"):
+        study.change(budget=3)
+    assert network.faults == []
+    network.faults = [pending, reply(401, code="unauthenticated", message="No token.")]
+    with pytest.raises(prefbest.Error, match=r"No token\. The change may have been made"):
+        study.change(budget=3)
+
+
 def test_an_outage_is_given_up_after_a_minute_and_a_refusal_at_once(study, network, pauses):
     network.faults = [lose_the_reply] * 50
     with pytest.raises(prefbest.Error, match="may have been made") as failure:

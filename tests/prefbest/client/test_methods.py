@@ -169,8 +169,8 @@ def test_every_route_of_the_api_has_a_method_that_works(
 
     used = {shape(*each) for each in network.routes}
     unused = [name for name, (*route, _) in operations().items() if shape(*route) not in used]
-    # The client reads a table's CSV file, and polls an order's calls only while they run.
-    assert sorted(unused) == ["get_model_calls", "get_report_table"]
+    # The client reads a table's CSV file, and polls calls and writes only while they run.
+    assert sorted(unused) == ["get_model_calls", "get_report_table", "get_write"]
 
 
 def test_a_campaigns_pgc_is_the_reports_even_with_copies_and_ties(connected):

@@ -17,12 +17,13 @@ from judging.web.api.routes import (
     results,
     runs,
     sharing,
+    writes,
 )
 
 ROUTERS = [
     module.router
     for module in (
         *(account, creating, campaigns, comparisons, judgments, results, report, edits, runs),
-        *(assessors, exclusions, plans, model_judges, crowd, payments, sharing),
+        *(assessors, exclusions, plans, model_judges, crowd, payments, sharing, writes),
     )
 ]

@@ -221,7 +221,10 @@ def get_model_calls(request: ApiRequest, campaign_id: int, calls_id: int) -> Jso
 @router.post(f"{_CALLS}/stop", response=ModelCalls)
 def stop_model_calls(request: ApiRequest, campaign_id: int, calls_id: int) -> Json:
     """Send no more calls. The replies that are on their way are still stored."""
-    own = _sessions_of(campaign_of(request, campaign_id))
+    campaign = campaign_of(request, campaign_id)
+    session = one_of(_sessions_of(campaign), calls_id, "order")
     message = f"{request.caller.username or 'A program'} stopped the calls."
-    sessions.stop_sessions(sessions=own.filter(pk=calls_id), message=message)
-    return _calls_row(one_of(own, calls_id, "order"))
+    with changing_without_revision(campaign):
+        sessions.stop_sessions(sessions=_sessions_of(campaign).filter(pk=calls_id), message=message)
+    session.refresh_from_db()
+    return _calls_row(session)

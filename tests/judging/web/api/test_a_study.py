@@ -153,6 +153,22 @@ def test_a_reader_is_told_to_poll_while_a_background_worker_chooses_the_pairs(
     assert api("get", f"{study}/requests")["count"] == Request.objects.count() > 0
 
 
+def test_a_reader_is_told_to_poll_while_a_large_change_is_stored(api, study, monkeypatch):
+    monkeypatch.setattr(waiting, "needs_workers", lambda: True)
+    monkeypatch.setattr(waiting, "WAIT_SECONDS", 0)
+    beat(["judging"])
+    Campaign.objects.update(backlog="unfinished")
+    response = api.send("get", f"{study}/judgments?limit=2")
+    assert (response.status_code, response["Location"]) == (
+        202,
+        f"/api/v1{study}/judgments?limit=2",
+    )
+    assert "202" in operations()["list_judgments"][2]["responses"]
+    assert error_of(Api.of("ben").send("get", response["Location"])) == (404, "not_found")
+    advance_campaign(Campaign.objects.get())
+    assert api("get", response["Location"])["count"] == 0
+
+
 def test_a_plan_is_polled_until_it_is_ready_or_has_failed(api):
     study = f"/campaigns/{make_comparison(questions=3).pk}"
     poll = api("get", f"{study}/plan?win_rate=0.58")["poll"]

@@ -1,6 +1,7 @@
 """Every route in the OpenAPI description, with each kind of token and with unusable values."""
 
 import io
+import json
 import zipfile
 from dataclasses import replace
 
@@ -9,7 +10,8 @@ import pytest
 from django.contrib.auth.models import User
 
 from judging.access.tokens import revoke_token
-from judging.models.access import ApiToken
+from judging.models.access import ApiToken, ApiWrite
+from judging.web.api.stored_writes import still_running
 from tests.support.api import Api, error_of
 from tests.support.api_routes import FOR_ANY_ACCOUNT, ApiWorld, description, operations
 from tests.support.campaigns import make
@@ -55,7 +57,8 @@ def faults_in(call, response, components):
     if schema == {"type": "string"}:
         return []
     validator = jsonschema_rs.Draft202012Validator(schema | {"components": components})
-    return [f"{call.name}: {error.message}" for error in validator.iter_errors(response.json())]
+    errors = validator.iter_errors(json.loads(response.text))
+    return [f"{call.name}: {error.message}" for error in errors]
 
 
 def test_each_route_works_for_the_owner_and_a_retry_changes_nothing(world):
@@ -65,6 +68,7 @@ def test_each_route_works_for_the_owner_and_a_retry_changes_nothing(world):
     refused = ("make_pay_list", "end_hold_after_restore", "erase_worker_ids")
     calls = [call for call in world.api_calls() if call.name not in refused]
     assert len(calls) > 60
+    before = stored()
     for call in calls:
         with undone():
             response = call.send(owner, key="once")
@@ -72,9 +76,13 @@ def test_each_route_works_for_the_owner_and_a_retry_changes_nothing(world):
             assert faults_in(call, response, components) == []
             assert "no-store" in response["Cache-Control"]
             if call.method != "get":
+                assert faults_in(call, still_running(world.write), components) == []
                 after, again = stored(), call.send(owner, key="once")
                 assert (again.status_code, again.text) == (response.status_code, response.text)
                 assert stored() == after, call.name
+                # After a kill, only this mark tells a poll that the change was made.
+                is_changed = after | {"judging_apiwrite": before["judging_apiwrite"]} != before
+                assert ApiWrite.objects.get(key="once").changed == is_changed, call.name
 
 
 def test_each_route_serves_a_comparison_or_refuses_it_in_a_sentence(world):
@@ -128,6 +136,7 @@ def test_a_read_only_token_changes_nothing_and_gets_no_link(world):
             "get_pay_list",
             "get_block_list",
             "get_lookup_list",
+            "get_write",
         ):
             assert error_of(response) == (403, "read_only"), call.name
         else:

@@ -8,10 +8,9 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from judging.assessing.files import adding
 from judging.models import Batch, Campaign, Judgment
-from judging.models.access import KeyedRequest
-from judging.web.api import retries
+from judging.models.access import ApiWrite
+from judging.web.api import stored_writes, waiting
 from tests.support.api import Api, error_of, file, new_campaign, truthful
 
 
@@ -46,9 +45,9 @@ def test_a_key_serves_one_request_of_one_account(db, api, study):
     assert error_of(Api.of("ben").send("post", path, body, key="k")) == (404, "not_found")
     assert error_of(api.send("post", path, body, key="a b")) == (422, "bad_value")
 
-    KeyedRequest.objects.update(created_at=timezone.now() - timedelta(days=8))
+    ApiWrite.objects.update(created_at=timezone.now() - timedelta(days=8))
     api("patch", study, {"paused": True}, key="later")
-    assert [row.key for row in KeyedRequest.objects.all()] == ["later"]
+    assert [row.key for row in ApiWrite.objects.all()] == ["later"]
 
 
 def test_a_retry_without_a_key_is_refused_and_cannot_ask_to_count_again(db, api, study):
@@ -72,26 +71,43 @@ def test_an_upload_is_known_again_by_its_content(db, api, study):
     assert Judgment.objects.count() == 1
 
 
-def test_the_key_is_stored_if_and_only_if_the_write_is(db, api, study, monkeypatch):
+def test_a_write_is_marked_as_made_if_and_only_if_it_is(db, api, study, monkeypatch):
     body, path = answers(api, study, again=True), f"{study}/judgments"
-    monkeypatch.setattr(retries, "WAIT_SECONDS", 0)
-    take_key = retries._Write._take_key
-    with monkeypatch.context() as patch, pytest.raises(Killed):  # noqa: PT012
-        patch.setattr(retries._Write, "_take_key", lambda write: kill(take_key(write)))
-        api.send("post", path, body, key="k")
-    assert (KeyedRequest.objects.count(), Judgment.objects.count()) == (0, 0)
+    note_change = stored_writes.note_change
 
-    with monkeypatch.context() as patch, pytest.raises(Killed):  # noqa: PT012
-        patch.setattr("judging.web.api.routes.judgments.advance_campaign", kill)
-        api.send("post", path, body, key="k")
+    def killed_in(name, function):
+        with monkeypatch.context() as patch, pytest.raises(Killed):  # noqa: PT012
+            patch.setattr(name, function)
+            api.send("post", path, body, key="k")
+        ApiWrite.objects.update(alive_at=timezone.now() - timedelta(minutes=1))
+        return ApiWrite.objects.get(key="k").changed, Judgment.objects.count()
+
+    in_the_change = "judging.web.api.stored_writes.note_change"
+    assert killed_in(in_the_change, lambda *given: kill(note_change(*given))) == (False, 0)
+    assert killed_in("judging.web.api.routes.judgments.advance_campaign", kill) == (True, 2)
     assert error_of(api.send("post", path, body, key="k")) == (409, "already_done")
     assert Judgment.objects.count() == 2
+
+
+def test_a_deleted_campaign_takes_its_replies_with_it_but_not_their_keys(db, api):
+    create = ("post", "/campaigns", new_campaign(instructions="Private words"), "create")
+    study = f"/campaigns/{api(*create)['id']}"
+    copy = ("post", f"{study}/copies", {"name": "copy"}, "copy")
+    copied = api(*copy)
+    invited = api("post", f"{study}/invitations", key="invite")
+    deleted = api("delete", f"{study}?confirm=study", key="delete")
+    assert api("delete", f"{study}?confirm=study", key="delete") == deleted
+    assert error_of(api.send(*create)) == (404, "not_found")
+    assert (api(*copy), Campaign.objects.get().name) == (copied, "copy")
+    assert not ApiWrite.objects.filter(reply__contains=invited["link"]).exists()
+    api("delete", f"/campaigns/{copied['id']}?confirm=copy")
+    assert [row.key for row in ApiWrite.objects.exclude(reply="")] == ["delete"]
 
 
 @pytest.mark.parametrize("database", ["sqlite", pytest.param("postgresql", marks=pytest.mark.slow)])
 def test_retries_that_arrive_together_count_once(database, new_database, monkeypatch):
     with new_database(database, migrated=True):
-        api, together, add = Api.of("ann"), Barrier(4, timeout=30), adding.add_judgments
+        api, together, begin = Api.of("ann"), Barrier(4, timeout=30), stored_writes.begin
 
         def at_once(path, body):
             def send(_):
@@ -105,12 +121,12 @@ def test_retries_that_arrive_together_count_once(database, new_database, monkeyp
             assert others == [first] * 3
             return first
 
-        def add_together(**arguments):
+        def begin_together(*arguments):
             together.wait()  # so each of them has already found the key free
-            return add(**arguments)
+            return begin(*arguments)
 
-        monkeypatch.setattr(retries, "WAIT_SECONDS", 30)
-        monkeypatch.setattr(adding, "add_judgments", add_together)
+        monkeypatch.setattr(waiting, "WAIT_SECONDS", 30)
+        monkeypatch.setattr(stored_writes, "begin", begin_together)
         study = f"/campaigns/{at_once('/campaigns', new_campaign())['id']}"
         assert at_once(f"{study}/judgments", answers(api, study, again=True))["counted"] == 2
         assert [table.objects.count() for table in (Campaign, Batch, Judgment)] == [1, 1, 2]
