@@ -15,8 +15,9 @@ from pathlib import Path
 
 import httpx
 
+from benchmarks.load.assessors import Thinker
 from benchmarks.load.server import DATABASES, Server, new_server
-from benchmarks.load.trial import Thinker, misstored
+from benchmarks.load.trial import misstored
 from tests.support.form_assessor import Assessor
 
 LONGEST_WAIT_SECONDS = 1

@@ -12,12 +12,14 @@ import sys
 from collections import Counter
 from pathlib import Path
 
+from benchmarks.load.assessors import Scripted, ScriptedThinker, Thinker
 from benchmarks.load.server import DATABASES, THIS_RELEASE, new_server
 from benchmarks.load.study import file_options, graded_taste
 from benchmarks.load.trial import Figures, run_trial
+from tests.support.form_assessor import Assessor, Taste
 
 _COLUMNS = (
-    "Release | Database | Selector | Assessors | Processes | Answers | A second | "
+    "Release | Database | Selector | Assessors | Page | Processes | Answers | A second | "
     "Without test pairs | p50 / p95 / p99 | Submitting p95 | CPU ms each | Client's CPU ms | Errors"
 )
 
@@ -34,6 +36,7 @@ def main() -> None:
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 10_000), most_files))
 
     print(_COLUMNS)
+    limits = {"arrival": options.arrival if options.think else 0, "seconds": options.seconds}
     releases = [THIS_RELEASE, *filter(None, [options.other])]
     for database, selector, source in itertools.product(
         options.database, options.selector, releases
@@ -45,12 +48,22 @@ def main() -> None:
             links = [line.split("\t")[1] for line in invited.splitlines()]
             release = "this" if source == THIS_RELEASE else "other"
             for processes in options.processes if release == "this" else [0]:
-                limits = {"think": options.think, "seconds": options.seconds}
-                figures = run_trial(site.copy(), links, taste, processes=processes, **limits)
-                setting = (release, database, selector, options.assessors, processes or "default")
-                print(*setting, *_cells(figures), sep=" | ", flush=True)
-                errors.update(figures.errors)
+                for page in options.page if release == "this" else ["form"]:
+                    people = _assessors(links, taste, page, options.think, limits["arrival"])
+                    figures = run_trial(site.copy(), people, processes=processes, **limits)
+                    setting = (release, database, selector, len(people), page, processes or "usual")
+                    print(*setting, *_cells(figures), sep=" | ", flush=True)
+                    errors.update(figures.errors)
     sys.exit("\n".join(f"{n} times: {error}" for error, n in errors.most_common(3)) or None)
+
+
+def _assessors(
+    links: list[str], taste: Taste, page: str, think: float, arrival: float
+) -> list[Assessor]:
+    if not think:
+        return [(Scripted if page == "script" else Assessor)(link, taste) for link in links]
+    kind = ScriptedThinker if page == "script" else Thinker
+    return [kind(link, taste, think, seed, arrival) for seed, link in enumerate(links)]
 
 
 def _options() -> argparse.Namespace:
@@ -59,6 +72,8 @@ def _options() -> argparse.Namespace:
     parser.add_argument("--selector", nargs="+", default=["clarke"])
     parser.add_argument("--assessors", type=int, default=16)
     parser.add_argument("--think", type=float, default=0, help="the mean seconds for a pair")
+    parser.add_argument("--arrival", type=float, default=60, help="seconds for thinkers to arrive")
+    parser.add_argument("--page", nargs="+", choices=("form", "script"), default=["form"])
     parser.add_argument("--processes", nargs="+", type=int, default=[0], help="web processes")
     parser.add_argument("--size", type=int, default=1, help="copies of each topic")
     parser.add_argument("--seconds", type=float, default=20, help="stop a run after this")

@@ -1,6 +1,5 @@
 """One run, in which simulated assessors judge a campaign, and its figures."""
 
-import random
 import threading
 import time
 from dataclasses import dataclass
@@ -8,41 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from benchmarks.load.server import Server, cpu_seconds
-from tests.support.form_assessor import Assessor, Step, Taste
-from tests.support.form_page import Page
+from tests.support.form_assessor import Assessor, Step
 
 _SAMPLE_SECONDS = 2  # a sample reads every process, which takes time from them
-_PAIRS_IN_A_TASK = 13
 #: An edit that corrects a pair's text keeps only this many characters of its token.
 _LASTING = 24
-#: Assessors who think arrive over this many thinking times, which the figures leave out.
-_ARRIVAL = 2.5
-
-
-class Thinker(Assessor):
-    """An assessor who thinks about each pair for between half and 1.5 times `seconds`.
-
-    They submit their first task after a random number of pairs. Tasks then end at a steady rate
-    from the start, as they do in a study that has run for a while. The form of release 0.1.0
-    does not name its task, so there they finish it.
-    """
-
-    def __init__(self, link: str, prefers_left: Taste, seconds: float, seed: int) -> None:
-        super().__init__(link, prefers_left)
-        self._seconds, self._random = seconds, random.Random(seed)
-        self._first_task = 1 + seed % _PAIRS_IN_A_TASK
-
-    def work(self, stop: threading.Event) -> None:
-        self._stop = stop
-        stop.wait(self._random.uniform(0, _ARRIVAL * self._seconds))
-        super().work(stop)
-
-    def submit(self, form: dict[str, str], texts: dict[str, str]) -> Page:
-        if "in_task" in form and self._first_task == len(self.steps) - 1:
-            return super().submit({"task": form["in_task"], "action": "next"}, {})
-        if texts and self._stop.wait(self._seconds * self._random.uniform(0.5, 1.5)):
-            return Page("")
-        return super().submit(form, texts)
 
 
 @dataclass
@@ -63,19 +32,17 @@ class Figures:
 
 
 def run_trial(
-    server: Server, links: list[str], taste: Taste, *, think: float, seconds: float, processes: int
+    server: Server, assessors: list[Assessor], *, arrival: float, seconds: float, processes: int
 ) -> Figures:
-    """Serve the site until its campaign ends, or for `seconds` once everyone has arrived.
+    """Serve the site until its campaign ends, or for `seconds` after the `arrival` of everyone.
 
     With `processes` of 0, `serve` runs its default number.
     """
-    assessors = [
-        Thinker(link, taste, think, seed) if think else Assessor(link, taste)
-        for seed, link in enumerate(links)
-    ]
     with server.serving(*(["--processes", processes] if processes else [])):
-        arrived = time.monotonic() + _ARRIVAL * think
+        arrived = time.monotonic() + arrival
         samples = _judge(assessors, until=arrived + seconds)
+        # On a busy machine, granian may warn at its stop about a process that has already ended.
+        complaints = server.complaints()
     steps = [step for each in assessors for step in each.steps if step.began >= arrived]
     answers = [step for step in steps if step.pair]
     span = np.quantile([step.began for step in answers], [0, 1])
@@ -91,7 +58,7 @@ def run_trial(
         submitting_ms=float(np.percentile(_waits_ms([s for s in steps if not s.pair]), 95)),
         cpu_ms=float(1000 * cpu / len(answers)),
         client_cpu_ms=float(1000 * client_cpu / len(answers)),
-        errors=errors + server.complaints() + misstored(server, assessors),
+        errors=errors + complaints + misstored(server, assessors),
     )
 
 

@@ -44,7 +44,9 @@ class PairMatcher:
         free = unfilled[self.reserved :]
         while free and (judgment := self._take_stored_judgment()):
             _fill(free.pop(0), judgment)
-        if self._is_at_limit() and not self.reserved:
+        if not free:
+            return
+        if not self.reserved and self._is_at_limit():
             for request in free:
                 self._repeat_or_skip(request)
             return

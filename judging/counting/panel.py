@@ -2,11 +2,21 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from judging.models import Assessor, Campaign, Judgment, Problem, Request
 from judging.models.people import AssignedTopic
+
+_JUDGES = Q(kind=Assessor.Kind.INVITED, token__isnull=False) | Q(judges_by_file=True)
+_JUDGING = Assessor.objects.order_by().filter(_JUDGES)
+_HAS_LIMITS = Q(quota__isnull=False) | Q(quota_met=True) | Q(has_topics=True)
+_WITH_LIMITS = (
+    Assessor.objects.order_by()
+    .filter((_JUDGES & _HAS_LIMITS) | Q(has_reported=True))
+    .values_list("pk", "quota", "quota_met", "has_topics", "has_reported", named=True)
+)
 
 
 @dataclass
@@ -17,14 +27,24 @@ class Panel:
     no members if a crowd is hired, because a new crowd worker may arrive at any time.
     """
 
-    #: Everyone who judges in the browser or by file, and is neither revoked nor excluded.
-    members: set[int] = field(default_factory=set)
+    campaign: Campaign
     #: For each member who judges only some topics, the ids of those topics.
     topics: dict[int, set[int]] = field(default_factory=dict)
     has_quotas: bool = False
     quota_met: set[int] = field(default_factory=set)
     #: By pair id, the assessors who have an open report that the pair is broken.
     reporters: dict[int, set[int]] = field(default_factory=dict)
+
+    @cached_property
+    def members(self) -> set[int]:
+        """Everyone who judges in the browser or by file, and is neither revoked nor excluded.
+
+        They are read when first needed, because there can be thousands and most tasks need none.
+        """
+        if self.campaign.has_crowd:
+            return set()
+        present = _JUDGING.filter(campaign=self.campaign).exclude(status=Assessor.Status.EXCLUDED)
+        return set(present.values_list("pk", flat=True))
 
     def assigned_to(self, topic_id: int) -> set[int]:
         """Return the members who judge this topic, whatever their quotas."""
@@ -37,23 +57,10 @@ class Panel:
 
 def read_panel(campaign: Campaign) -> Panel:
     """Return the campaign's panel. That is one query, unless topics or reports must be read."""
-    invited = Q(kind=Assessor.Kind.INVITED, token__isnull=False)
-    relevant = campaign.assessors.filter(invited | Q(judges_by_file=True) | Q(has_reported=True))
-    columns = ("pk", "kind", "token", "judges_by_file", "status")
-    limits = ("quota", "quota_met", "has_topics", "has_reported")
-    rows = list(relevant.order_by().values_list(*columns, *limits, named=True))
-    members = [
-        row
-        for row in rows
-        if row.judges_by_file or (row.kind == Assessor.Kind.INVITED and row.token)
-        if row.status != Assessor.Status.EXCLUDED and not campaign.has_crowd
-    ]
-    panel = Panel(
-        members={row.pk for row in members},
-        topics={row.pk: set() for row in members if row.has_topics},
-        has_quotas=any(row.quota is not None or row.quota_met for row in rows),
-        quota_met={row.pk for row in members if row.quota_met},
-    )
+    rows = list(_WITH_LIMITS.filter(campaign=campaign))
+    panel = Panel(campaign, has_quotas=any(row.quota is not None or row.quota_met for row in rows))
+    panel.topics = {row.pk: set() for row in rows if row.has_topics and row.pk in panel.members}
+    panel.quota_met = {row.pk for row in rows if row.quota_met and row.pk in panel.members}
     if panel.topics:
         assigned = AssignedTopic.objects.filter(assessor__in=panel.topics)
         for assessor_id, topic_id in assigned.values_list("assessor", "topic"):

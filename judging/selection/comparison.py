@@ -218,8 +218,9 @@ class Comparison:
     def _read_panel(self) -> Panel:
         """Return the panel. Someone who has given every vote by file is taken to judge alone."""
         panel = read_panel(self.campaign)
+        is_empty = not (panel.members or self.campaign.has_crowd)  # reads them in the snapshot
         voters = {who for record in self.pairs.values() for who in record.heard}
-        if len(voters) == 1 and not (panel.members or self.campaign.has_crowd):
+        if is_empty and len(voters) == 1:
             alone = self.campaign.assessors.filter(pk=voters.pop() or 0, kind=Assessor.Kind.OUTSIDE)
             panel.members = set(alone.values_list("pk", flat=True))
         return panel

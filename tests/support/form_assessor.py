@@ -16,7 +16,7 @@ from tests.support.form_page import Page
 Taste = Callable[[str, str, str], bool]
 
 _PATIENCE_SECONDS = 60
-_FORM = {"Content-Type": "application/x-www-form-urlencoded"}
+FORM = {"Content-Type": "application/x-www-form-urlencoded"}
 
 
 @dataclass
@@ -40,7 +40,7 @@ class Assessor:
         `authority` is the root certificate for an HTTPS link.
         """
         self.link = link
-        self._path = urlsplit(link).path
+        self.path = urlsplit(link).path
         self.steps: list[Step] = []
         self.errors: list[str] = []
         self._prefers_left = prefers_left
@@ -61,7 +61,7 @@ class Assessor:
             while not stop.is_set():
                 try:
                     if page is None:
-                        page = Page(_text(self._browser.urlopen("GET", self._path)))
+                        page = Page(self.request("GET", self.path).data.decode())
                     elif page.form is not None:
                         page, pause = self.submit(page.form, page.texts), self._pause
                     elif page.waiting:
@@ -80,18 +80,24 @@ class Assessor:
             left = self._prefers_left(texts["query"], texts["left"], texts["right"])
             form["choice"] = "left" if left else "right"
         step = Step(form.get("pair"), form.get("choice"), began=time.monotonic())
-        response = self._browser.urlopen("POST", self._path, urlencode(form), _FORM)
-        html = _text(response)
+        page = self.send(form, step)
+        step.ended = time.monotonic()
+        return page
+
+    def send(self, form: dict[str, str], step: Step) -> Page:
+        """Post the form, record its step once the server has acknowledged it, and load the page."""
+        response = self.request("POST", self.path, urlencode(form), FORM)
         self.steps.append(step)
         if next_page := response.get_redirect_location():
             if next_page.endswith("notice=replaced"):  # an edit took the pair, as the page will say
                 step.choice = None
-            html = _text(self._browser.urlopen("GET", next_page))
-        step.ended = time.monotonic()
-        return Page(html)
+            response = self.request("GET", next_page)
+        return Page(response.data.decode())
 
-
-def _text(response: BaseHTTPResponse) -> str:
-    if response.status >= 400:
-        raise HTTPError(f"Status {response.status}")
-    return response.data.decode()
+    def request(
+        self, method: str, url: str, body: str | None = None, headers: dict[str, str] | None = None
+    ) -> BaseHTTPResponse:
+        response = self._browser.urlopen(method, url, body, headers)
+        if response.status >= 400:
+            raise HTTPError(f"Status {response.status}")
+        return response

@@ -26,7 +26,8 @@ from judging.web.assessor.posted_answers import is_about_a_pair, take_answer
 from judging.web.assessor.presenting import shown_open_task
 
 _invited = Assessor.objects.filter(kind=Assessor.Kind.INVITED).select_related("campaign")
-#: Most requests show or answer a pair. They load only these columns, which is much faster.
+# Most requests answer or show a pair. They load only these columns, which is much faster.
+_invited_for_an_answer = _invited.only("campaign__lease_minutes", "campaign__ties")
 _invited_for_a_pair = _invited.only(
     *("kind", "consented_to"),
     *("campaign__consent", "campaign__instructions", "campaign__lease_minutes"),
@@ -41,16 +42,19 @@ _invited_for_a_pair = _invited.only(
 @require_http_methods(["GET", "HEAD", "POST"])
 def judge(request: HttpRequest, token: str) -> HttpResponse:
     """Show the assessor's current page, or take an answer or another form from them."""
-    is_other_form = request.method == "POST" and not is_about_a_pair(request)
+    if request.method == "POST":
+        invited = _invited_for_an_answer if "choice" in request.POST else _invited
+    else:
+        invited = _invited_for_a_pair
     try:
-        assessor = (_invited if is_other_form else _invited_for_a_pair).get(token=token)
+        assessor = invited.get(token=token)
     except Assessor.DoesNotExist:
         if answering.from_script(request):
             return JsonResponse({"receipt": "refused"}, status=404)
         return render(request, "judge/dead_link.html", status=404)
     if request.method != "POST":
         return _show(request, assessor)
-    if is_other_form:
+    if not is_about_a_pair(request):
         return _take_form(request, assessor)
     record = partial(record_answer, assessor=assessor)
     return take_answer(request, assessor, record, partial(report_problem, assessor=assessor))

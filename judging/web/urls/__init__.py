@@ -40,12 +40,12 @@ _campaign_patterns: list[URLPattern | URLResolver] = [
 ]
 
 urlpatterns = [
+    path("judge/<slug:token>/", invited.judge, name="judge"),
+    path("work/<slug:token>/", crowd_worker.work, name="crowd-work"),
+    path("crowd/<slug:key>/", crowd_worker.arrival, name="crowd-arrival"),
     path("", campaigns.campaign_list, name="campaigns"),
     path("campaigns/", include(creating.patterns)),
     path("campaigns/<int:campaign_id>/", include(_campaign_patterns)),
     path("plans/<slug:key>/", plans.plan_page, name="plan"),
     path("plans/<slug:key>/plot.png", plans.plan_plot, name="plan-plot"),
-    path("judge/<slug:token>/", invited.judge, name="judge"),
-    path("crowd/<slug:key>/", crowd_worker.arrival, name="crowd-arrival"),
-    path("work/<slug:token>/", crowd_worker.work, name="crowd-work"),
 ]

@@ -22,7 +22,7 @@ def test_answering_submitting_and_waiting_take_few_queries(client):
     task = ann.open_task()
     given = {"pair": targets(task)[0].token, "choice": "left"}
     assert client.post(others.get_absolute_url(), given).status_code == 400
-    assert queries(client.post, link, given) <= 6
+    assert queries(client.post, link, given) <= 5
     assert queries(client.get, link) <= 2
     client.post(bob.get_absolute_url())
     cy = invited(ann.campaign, "cy")
