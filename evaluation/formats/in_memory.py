@@ -4,17 +4,14 @@ A table, such as a data frame, is written as CSV and handed to the reader of tha
 its columns may have the same names as a file's, and the same mistakes are refused.
 """
 
-import csv
-import io
 import math
 import warnings
 from array import array
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from contextlib import nullcontext
-from numbers import Real
 from typing import Any
 
 from evaluation.errors import InputError
+from evaluation.formats.cells import as_csv, columns_of_frame, columns_of_rows, is_data_frame, plain
 from evaluation.formats.pools import read_pools
 from evaluation.formats.preferences import Preference, Preferences, read_preferences
 from evaluation.formats.qrels import read_qrels
@@ -25,14 +22,6 @@ from evaluation.formats.source import Source
 ByDocument = Mapping[str, Mapping[str, float]]
 #: A mapping by topic id, a data frame, or rows that are named tuples or dictionaries.
 Given = Mapping[Any, Any] | Iterable[Any]
-
-# Above this, a float no longer holds every digit of a whole number.
-_LARGEST_EXACT_FLOAT = 2**53
-
-
-def is_data_frame(given: object) -> bool:
-    """Recognise a frame by its columns, so that pandas need not be installed."""
-    return hasattr(given, "columns")
 
 
 def as_run(given: Given, name: str) -> ByDocument:
@@ -85,14 +74,6 @@ def as_preferences(given: Given) -> list[Preference]:
     return preferences.with_ties()
 
 
-def as_table_source(given: Any, name: str) -> Source:
-    """Return a data frame, or rows with named fields, as a file that any reader takes."""
-    # A pivot in pandas moves the questions or their ids into the index.
-    if is_data_frame(given) and any(getattr(getattr(given, "index", None), "names", ())):
-        given = given.reset_index()
-    return _as_csv(name, *_columns_and_rows(given, name))
-
-
 def _preference(row: Sequence[Any], name: str) -> Preference:
     if not 4 <= len(row) <= len(Preference._fields):
         raise InputError(f"{name} has the row {row!r}, which is not (topic, docA, docB, winner).")
@@ -136,22 +117,9 @@ def _with_text_ids(given: Mapping[Any, Any], name: str) -> Mapping[str, Any]:
 
 
 def _text_id(value: object, name: str) -> str:
-    if isinstance(value, str) or (_is_whole(value) and not isinstance(value, bool)):
-        return str(_cell(value))
+    if isinstance(cell := plain(value), str) or type(cell) is int:
+        return str(cell)
     raise InputError(f"{name} has the id {value!r}, but an id must be text or a whole number.")
-
-
-def _is_whole(value: object) -> bool:
-    if isinstance(value, float):
-        return value.is_integer() and abs(value) < _LARGEST_EXACT_FLOAT
-    return isinstance(value, Real) and value % 1 == 0
-
-
-def _cell(value: Any) -> object:
-    """Undo two habits of pandas: it turns the id 7 into 7.0, and an empty cell into NaN."""
-    if isinstance(value, float) and math.isnan(value):
-        return ""
-    return int(value) if _is_whole(value) else value
 
 
 def _listed(given: object, name: str) -> list[Any]:
@@ -163,27 +131,16 @@ def _listed(given: object, name: str) -> list[Any]:
     return list(given)
 
 
-def _columns_and_rows(given: Any, name: str) -> tuple[list[str], Iterable[Sequence[object]]]:
+def _columns_and_rows(given: Any, name: str) -> tuple[list[Any], Iterable[Iterable[object]]]:
     if is_data_frame(given):
-        columns = [str(column) for column in given.columns]
-        if len(set(columns)) < len(columns):
-            raise InputError(f"{name} has two columns with the same name: {', '.join(columns)}.")
-        return columns, zip(*(given[column] for column in given.columns), strict=True)
+        columns = columns_of_frame(given, name)
+        return columns, zip(*(given[column] for column in columns), strict=True)
     rows = [row._asdict() if hasattr(row, "_asdict") else row for row in _listed(given, name)]
-    if not rows:
-        raise InputError(f"{name} has no rows.")
     if not all(isinstance(row, Mapping) for row in rows):
         raise InputError(f"{name} has rows with no column names. Use named tuples or dictionaries.")
-    keys = list(dict.fromkeys(key for row in rows for key in row))
-    return list(map(str, keys)), ([row.get(key) for key in keys] for row in rows)
+    columns = columns_of_rows(rows, name)
+    return columns, (map(row.get, columns) for row in rows)
 
 
-def _as_csv(name: str, columns: list[str], rows: Iterable[Sequence[object]]) -> Source:
-    if all(column.isdigit() for column in columns):
-        raise InputError(f"{name} has no column names, so nothing says what each column holds.")
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(columns)
-    writer.writerows(map(_cell, row) for row in rows)
-    content = text.getvalue().encode(errors="replace")
-    return Source(f"{name} (read as CSV)", lambda: nullcontext(io.BytesIO(content)))
+def _as_csv(name: str, columns: list[Any], rows: Iterable[Iterable[object]]) -> Source:
+    return as_csv(f"{name} (read as CSV)", columns, rows)

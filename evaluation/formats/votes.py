@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from evaluation.errors import InputError, examples
 from evaluation.formats import limits
+from evaluation.formats.cells import is_data_frame
 from evaluation.formats.fields import column_key, excerpt, is_number
-from evaluation.formats.in_memory import is_data_frame
 from evaluation.formats.preferences import LAYOUTS, SIDE, TIE, Preference, Preferences
 from evaluation.formats.source import (
     FAILED_FORMULA,

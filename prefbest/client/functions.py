@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Self
 
+from evaluation.formats.cells import plain
 from evaluation.formats.preferences import tie_word
 from judging.model_judges.calling.choosing import DEFAULT_OPPONENTS, next_pairs
 from prefbest.client.api import Api, Reply
 from prefbest.client.errors import Error
-from prefbest.client.inputs import plain
 from prefbest.client.pairs import Pair
 
 #: A function from a pair to its winner, or to None for no answer.

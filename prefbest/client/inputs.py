@@ -4,19 +4,16 @@ The server reads those files with the same readers as the commands use, so a col
 name that it may have in a file, and the same mistakes are refused.
 """
 
-import csv
 import io
 import json
-import math
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from itertools import chain
 from pathlib import Path
 from typing import Any, Protocol
 
 from evaluation import InputError
 from evaluation.errors import examples
-from evaluation.formats import in_memory
+from evaluation.formats.cells import as_csv, columns_of_frame, columns_of_rows, is_data_frame, plain
 from evaluation.formats.preferences import Preferences
 from evaluation.formats.runs import named_runs
 from evaluation.formats.source import Source, as_source
@@ -63,17 +60,10 @@ def source_of(kind: str, given: Any, name: str | None = None) -> Source:
         rankings = {str(plain(topic)): list(map(plain, docs)) for topic, docs in given.items()}
         return _json_lines(name, [rankings])
     rows = list(rows_of(kind, given, name))
-    if not rows:
-        raise InputError(f"{name} has no rows.")
-    columns = list(dict.fromkeys(column for row in rows for column in row))
-    if all(str(column).isdigit() for column in columns):
-        raise InputError(f"{name} has no column names, so nothing says what each column holds.")
+    columns = columns_of_rows(rows, name)
     if kind not in _AS_CSV:
         return _json_lines(name, rows)
-    text = io.StringIO()
-    csv.writer(text).writerows(chain([columns], (map(row.get, columns) for row in rows)))
-    content = text.getvalue().encode(errors="replace")
-    return Source(name, lambda: io.BytesIO(content))
+    return as_csv(name, columns, (map(row.get, columns) for row in rows))
 
 
 def named_sources(kind: str, given: Any) -> dict[str, Source]:
@@ -112,7 +102,7 @@ def rows_of(kind: str, given: Any, name: str) -> Iterator[Mapping[Any, Any]]:
     """Yield the rows of a table that is held in memory, each by its columns' names."""
     if isinstance(given, Preferences):
         given = given.with_ties()
-    if in_memory.is_data_frame(given):
+    if is_data_frame(given):
         yield from _frame_rows(kind, given, name)
     elif hasattr(given, "items") or _is_ranx(given):  # a Series of pandas has `items` too
         yield from _mapping_rows(kind, given.to_dict() if _is_ranx(given) else given, name)
@@ -123,18 +113,6 @@ def rows_of(kind: str, given: Any, name: str) -> Iterator[Mapping[Any, Any]]:
             f"{name} cannot be of type {type(given).__name__}. Give a path, a data frame, a "
             "mapping or a list of rows."
         )
-
-
-def plain(value: Any) -> Any:
-    """Undo the habits of pandas and NumPy: the id 7 as 7.0, NaN or NA for nothing, own types."""
-    if type(value) in (str, int):
-        return value
-    if hasattr(value, "item") and getattr(value, "ndim", None) == 0:
-        value = value.item()
-    if isinstance(value, float):
-        is_exact_whole = value.is_integer() and abs(value) < 2**53
-        return None if math.isnan(value) else int(value) if is_exact_whole else value
-    return None if type(value).__name__ == "NAType" else value
 
 
 def as_json(value: object) -> str:
@@ -167,9 +145,7 @@ def _frame_rows(kind: str, frame: Any, name: str) -> Iterator[dict[str, Any]]:
     # `set_index` and a pivot move the ids out of the columns.
     if index := [each for each in getattr(getattr(frame, "index", None), "names", ()) if each]:
         frame = frame.reset_index(drop=all(each in frame.columns for each in index))
-    columns = list(frame.columns)
-    if len(set(columns)) < len(columns):
-        raise InputError(f"{name} has two columns with the same name.")
+    columns = columns_of_frame(frame, name)
     if kind == "run":
         # PyTerrier's results may carry every passage's text, which the server has no use for.
         used = [c for c in columns if any(is_called(each, str(c)) for each in (*_SCORES, "rank"))]

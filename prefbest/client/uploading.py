@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from evaluation.formats.cells import plain
 from evaluation.formats.datasets import Dataset
 from evaluation.formats.source import Source
 from prefbest.client import inputs
@@ -48,7 +49,7 @@ def with_dataset(
 def _field_parts(name: str, value: Any) -> list[Part]:
     if isinstance(value, list):
         return [part for each in value for part in _field_parts(name, each)]
-    if (value := inputs.plain(value)) is None:
+    if (value := plain(value)) is None:
         return []
     text = inputs.as_json(value) if isinstance(value, bool | Mapping) else str(value)
     return [(name, (None, text.encode(errors="replace")))]

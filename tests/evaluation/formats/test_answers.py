@@ -12,8 +12,8 @@ import pytest
 
 from evaluation.errors import FileError
 from evaluation.formats.answers import read_answers
-from evaluation.formats.in_memory import as_table_source
 from evaluation.formats.source import Source
+from prefbest.client.inputs import source_of
 from tests.tables import FORMS, comma_separated, json_lines
 
 MARKDOWN = '# Steps\n\n1. Say "hello"  \n\n```go\n\tx := 1\n# note\n```\n| a | b |\n\t"\n'
@@ -95,7 +95,7 @@ def test_a_data_frame_is_read_like_a_file():
     frame = pandas.DataFrame(LONG[1:], columns=LONG[0])
     pivoted = frame.pivot(index=["topic", "question"], columns="system", values="text")
     for each in (frame, pivoted):
-        assert answers(read_answers(as_table_source(each, "frame"))) == answers(read(LONG))
+        assert answers(read_answers(source_of("answers", each))) == answers(read(LONG))
 
 
 SENTENCES = [f"This is answer number {n} of some." for n in range(6)]
