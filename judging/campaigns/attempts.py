@@ -69,6 +69,10 @@ class Attempt:
         values = sorted(each for each in self.values.items() if each[0] not in without)
         return _hash([values, sorted(map(repr, self.files))])
 
+    def is_read(self, unused: Collection[str]) -> bool:
+        """Return whether the draft is of these files and values, apart from the `unused` values."""
+        return self.draft_fingerprint == self.fingerprint(without=unused)
+
 
 def find(operator_id: int, kind: str, key: str) -> Attempt | None:
     """Return the operator's attempt with this key, if it is still kept."""
@@ -111,6 +115,14 @@ def save(attempt: Attempt) -> None:
         Preview.objects.update_or_create(key=attempt.row_key, defaults=row | {"created_at": now})
         Preview.objects.filter(key=attempt.draft_key).update(created_at=now)
     kept_files.keep_only(attempt.folder, attempt.files if attempt.campaign_id is None else [])
+
+
+def replace_draft(attempt: Attempt, draft_key: str, unused: Collection[str]) -> None:
+    """Save the attempt with a newly staged draft, which was read without the `unused` values."""
+    old_key, attempt.draft_key = attempt.draft_key, draft_key
+    attempt.draft_fingerprint = attempt.fingerprint(without=unused)
+    save(attempt)
+    staging.discard(old_key)
 
 
 def discard_oldest_beyond_limits(operator_id: int) -> list[Attempt]:

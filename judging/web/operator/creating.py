@@ -9,7 +9,6 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from evaluation import InputError
 from judging.campaigns import attempts, kept_files, staging
 from judging.campaigns.attempts import Attempt
 from judging.campaigns.drafts import Files, read_draft
@@ -20,7 +19,6 @@ from judging.campaigns.storing import create_campaign
 from judging.models import Campaign
 from judging.planning import selectors
 from judging.planning.question import Question, row_for
-from judging.refusals import NameTakenError
 from judging.web.operator import upload
 from judging.web.operator.forms import CampaignForm, SpendForm, field_values
 from judging.web.operator.plans import plan_context
@@ -49,7 +47,7 @@ def files_step(request: HttpRequest, attempt: Attempt) -> HttpResponse:
         with adding_refusals_to(form):
             campaign = Campaign(**_file_settings(attempt, form))
             complete_settings(campaign)
-            if not _is_read(attempt):
+            if not attempt.is_read(_UNUSED_IN_READING):
                 _read_files(attempt, form, campaign)
             return upload.go_to("spend", attempt)
     return render_operator(request, "upload", form=form, **upload.attempt_context(attempt))
@@ -60,45 +58,31 @@ def _file_settings(attempt: Attempt, form: CampaignForm) -> dict[str, Any]:
     return form.settings() | {"seed": attempt.seed if seed is None else seed}
 
 
-def _is_read(attempt: Attempt) -> bool:
-    return attempt.draft_fingerprint == attempt.fingerprint(without=_UNUSED_IN_READING)
-
-
 def _read_files(attempt: Attempt, form: CampaignForm, campaign: Campaign) -> None:
     with kept_files.reading(attempt.folder) as source_of:
         files = Files(**form.sources(source_of))
         draft = read_draft(campaign, files, **field_values(form, PoolFields))
-    old_key, attempt.draft_key = attempt.draft_key, staging.stage(attempt.operator_id, draft)
-    attempt.draft_fingerprint = attempt.fingerprint(without=_UNUSED_IN_READING)
     attempt.pool_sizes = draft.pool_sizes
-    attempts.save(attempt)
-    staging.discard(old_key)
+    attempts.replace_draft(attempt, staging.stage(attempt.operator_id, draft), _UNUSED_IN_READING)
 
 
-def _after_files(view: Callable[[HttpRequest, Attempt, dict[str, Any]], HttpResponse]) -> View:
-    """Decorate a later step, which needs files that have been read. It gets the first's settings.
+def _with_file_settings(
+    view: Callable[[HttpRequest, Attempt, dict[str, Any]], HttpResponse],
+) -> View:
+    """Decorate a later step, which needs files that were read. It gets the first's settings."""
 
-    If the attempt has already made its campaign, as after a double click, lead to that campaign.
-    """
-
-    @upload.with_attempt(attempts.NEW)
+    @upload.after_files(attempts.NEW)
     @wraps(view)
     def guarded(request: HttpRequest, attempt: Attempt) -> HttpResponse:
-        if campaign := upload.campaign_made_by(request, attempt):
-            return redirect("next-steps", campaign.pk)
-        if attempt.campaign_id is not None or not attempt.files:
-            messages.warning(request, upload.EXPIRED)
-            return redirect("upload")
         form = CampaignForm(attempt, bound=True)
-        if not (form.is_valid() and _is_read(attempt)):
-            messages.warning(request, upload.FIRST_STEP_CHANGED)
-            return upload.go_to("upload", attempt)
+        if not (form.is_valid() and attempt.is_read(_UNUSED_IN_READING)):
+            return upload.back_to_changed_first_step(request, attempt)
         return view(request, attempt, _file_settings(attempt, form))
 
     return guarded
 
 
-@_after_files
+@_with_file_settings
 def spend_step(request: HttpRequest, attempt: Attempt, settings: dict[str, Any]) -> HttpResponse:
     """Ask for the selector and the budget, beside a forecast of what each costs and finds."""
     action = request.POST.get("action")
@@ -151,22 +135,17 @@ def _forecast(
     return plan_context(request, replace(question, sigma=sigma))
 
 
-@_after_files
+@_with_file_settings
 def check_step(request: HttpRequest, attempt: Attempt, settings: dict[str, Any]) -> HttpResponse:
     """Show the campaign as it will be, and create it when the operator confirms."""
     form = SpendForm(attempt, bound=True)
     if not (campaign := _campaign(settings, form)):
         return upload.go_to("spend", attempt)
-    try:
-        draft = staging.fetch(attempt.operator_id, attempt.draft_key)
-        if request.POST.get("checked") == attempt.fingerprint():
-            create_campaign(campaign=campaign, draft=draft, creator=operator_of(request))
-            attempts.finish(attempt, campaign)
-            return redirect("next-steps", campaign.pk)
-    except InputError as error:
-        kept = " Your files and settings are kept." if isinstance(error, NameTakenError) else ""
-        messages.error(request, f"{error}{kept}")
-        return upload.go_to("upload", attempt)
+    draft = staging.fetch(attempt.operator_id, attempt.draft_key)
+    if request.POST.get("checked") == attempt.fingerprint():
+        create_campaign(campaign=campaign, draft=draft, creator=operator_of(request))
+        attempts.finish(attempt, campaign)
+        return redirect("next-steps", campaign.pk)
     if request.method == "POST":
         messages.warning(request, upload.CHANGED_IN_ANOTHER_TAB)
         return upload.go_to("check", attempt)

@@ -17,6 +17,7 @@ from judging.campaigns.attempts import Attempt
 from judging.campaigns.inputs import ManyFilesField
 from judging.campaigns.kept_files import KeptFile
 from judging.models import Campaign
+from judging.refusals import NameTakenError
 from judging.web.operator.forms import AttemptForm
 from judging.web.operator.shortcuts import View, operator_of, receives_form_from
 
@@ -24,11 +25,11 @@ FormType = TypeVar("FormType", bound=AttemptForm)
 
 #: The name of the page on which each kind of attempt begins.
 FIRST_PAGES = {attempts.NEW: "upload", attempts.COMPARISON: "compare", attempts.IMPORT: "import"}
-EXPIRED = (
+_EXPIRED = (
     "Nothing was changed, because that unfinished campaign has expired or was discarded. "
     "Choose its files again."
 )
-FIRST_STEP_CHANGED = "The first step has changed. Finish it before you go on."
+_KEPT = " Your files and settings are kept."
 CHANGED_IN_ANOTHER_TAB = (
     "The campaign was changed in another tab, so nothing was created. Check it again."
 )
@@ -51,6 +52,40 @@ def with_attempt(kind: str) -> Callable[[View], View]:
         return guarded
 
     return decorate
+
+
+def after_files(kind: str) -> Callable[[View], View]:
+    """Do as `with_attempt` does, for a later step, which needs an attempt that still has its files.
+
+    If the attempt has already made its campaign, as after a double click, lead to that campaign. A
+    refusal leads back to the first step.
+    """
+
+    def decorate(view: View) -> View:
+        @with_attempt(kind)
+        @wraps(view)
+        def guarded(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
+            if campaign := campaign_made_by(request, attempt):
+                return redirect("next-steps", campaign.pk)
+            if attempt.campaign_id is not None or not attempt.files:
+                messages.warning(request, _EXPIRED)
+                return redirect(FIRST_PAGES[kind])
+            try:
+                return view(request, attempt)
+            except InputError as error:
+                kept = _KEPT if isinstance(error, NameTakenError) else ""
+                messages.error(request, f"{error}{kept}")
+                return go_to(FIRST_PAGES[kind], attempt)
+
+        return guarded
+
+    return decorate
+
+
+def back_to_changed_first_step(request: HttpRequest, attempt: Attempt) -> HttpResponse:
+    """Lead to the attempt's first step, and say that it has changed."""
+    messages.warning(request, "The first step has changed. Finish it before you go on.")
+    return go_to(FIRST_PAGES[attempt.kind], attempt)
 
 
 def _named_attempt(request: HttpRequest, kind: str) -> Attempt:

@@ -8,7 +8,6 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from evaluation import InputError
 from judging.campaigns import attempts, kept_files, staging
 from judging.campaigns.attempts import Attempt
 from judging.campaigns.comparisons.preview import preview_comparison
@@ -23,7 +22,6 @@ from judging.campaigns.comparisons.reading import (
 from judging.campaigns.comparisons.storing import create_comparison, preview_answers
 from judging.models import Campaign
 from judging.planning.comparison import ComparisonPlan
-from judging.refusals import NameTakenError
 from judging.web.operator import upload
 from judging.web.operator.comparisons.forms import (
     ROLE_LABELS,
@@ -60,7 +58,7 @@ def files_step(request: HttpRequest, attempt: Attempt) -> HttpResponse:
         with adding_refusals_to(form):
             if _columns(attempt, form):
                 return upload.go_to("compare-columns", attempt)
-            if not _is_read(attempt):
+            if not attempt.is_read(_UNUSED_IN_READING):
                 _stage(attempt, _read(attempt, form))
             return upload.go_to("compare-goal", attempt)
     context = upload.attempt_context(attempt)
@@ -91,15 +89,8 @@ def _read(attempt: Attempt, form: FilesForm) -> FileDraft:
 
 
 def _stage(attempt: Attempt, draft: FileDraft) -> None:
-    old_key = attempt.draft_key
-    attempt.draft_key = staging.stage_answers(f"operator {attempt.operator_id}", draft)
-    attempt.draft_fingerprint = attempt.fingerprint(without=_UNUSED_IN_READING)
-    attempts.save(attempt)
-    staging.discard(old_key)
-
-
-def _is_read(attempt: Attempt) -> bool:
-    return attempt.draft_fingerprint == attempt.fingerprint(without=_UNUSED_IN_READING)
+    key = staging.stage_answers(f"operator {attempt.operator_id}", draft)
+    attempts.replace_draft(attempt, key, _UNUSED_IN_READING)
 
 
 def _set_roles(attempt: Attempt, roles: Mapping[str, str]) -> None:
@@ -107,34 +98,20 @@ def _set_roles(attempt: Attempt, roles: Mapping[str, str]) -> None:
     attempt.values = others | {ROLE_PREFIX + name: role for name, role in roles.items()}
 
 
-def _after_files(view: Callable[[HttpRequest, Attempt, FilesForm], HttpResponse]) -> View:
-    """Decorate a later step, which gets the valid form of the first.
+def _with_files_form(view: Callable[[HttpRequest, Attempt, FilesForm], HttpResponse]) -> View:
+    """Decorate a later step, which gets the valid form of the first."""
 
-    A refusal leads back to the first step. If the attempt has already made its campaign, as after a
-    double click, lead to that campaign.
-    """
-
-    @upload.with_attempt(attempts.COMPARISON)
+    @upload.after_files(attempts.COMPARISON)
     @wraps(view)
     def guarded(request: HttpRequest, attempt: Attempt) -> HttpResponse:
-        if campaign := upload.campaign_made_by(request, attempt):
-            return redirect("next-steps", campaign.pk)
-        if attempt.campaign_id is not None or not attempt.files:
-            messages.warning(request, upload.EXPIRED)
-            return redirect("compare")
-        try:
-            if (form := FilesForm(attempt, bound=True)).is_valid():
-                return view(request, attempt, form)
-            messages.warning(request, upload.FIRST_STEP_CHANGED)
-        except InputError as error:
-            kept = " Your files and settings are kept." if isinstance(error, NameTakenError) else ""
-            messages.error(request, f"{error}{kept}")
-        return upload.go_to("compare", attempt)
+        if not (form := FilesForm(attempt, bound=True)).is_valid():
+            return upload.back_to_changed_first_step(request, attempt)
+        return view(request, attempt, form)
 
     return guarded
 
 
-@_after_files
+@_with_files_form
 def columns_step(request: HttpRequest, attempt: Attempt, form: FilesForm) -> HttpResponse:
     """Show what each column of the sheet is taken for, and take the operator's corrections."""
     columns, warnings = _columns(attempt, form), []
@@ -155,11 +132,11 @@ def columns_step(request: HttpRequest, attempt: Attempt, form: FilesForm) -> Htt
     return render_operator(request, "comparison/columns", **context)
 
 
-@_after_files
+@_with_files_form
 def goal_step(request: HttpRequest, attempt: Attempt, files_form: FilesForm) -> HttpResponse:
     """Show the preview and the forecast, ask for the goal, and create the comparison."""
     of_runs = bool(files_form.cleaned_data["runs"])
-    if not _is_read(attempt):
+    if not attempt.is_read(_UNUSED_IN_READING):
         messages.warning(request, "An earlier step has changed. Finish it before you go on.")
         return upload.go_to("compare" if of_runs else "compare-columns", attempt)
     draft = staging.fetch_answers(f"operator {attempt.operator_id}", attempt.draft_key)
