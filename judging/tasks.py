@@ -1,8 +1,8 @@
 """Celery's entry points, and the functions that queue them.
 
 Each task takes ids and is safe to run twice. The periodic check finds the outstanding
-work in the database, so a lost message only delays the work. Plans are queued again by the pages
-that wait for them.
+work in the database, so a lost message only delays the work. Plans and figures are queued again by
+whoever waits for them.
 """
 
 import logging
@@ -25,7 +25,8 @@ from judging.model_judges.calling import running, sessions
 from judging.models import Campaign, ModelSession, Plan, Topic
 from judging.planning import stored
 from judging.refusals import NotFoundError
-from judging.reports import cache
+from judging.reports import cache, drawn_figures
+from judging.reports.render.figures import FIGURE_FORMATS
 from judging.selection import advancing
 
 logger = logging.getLogger(__name__)
@@ -61,6 +62,21 @@ def refresh_report(campaign_id: int) -> None:
         campaign = Campaign.objects.get(pk=campaign_id)
         finish_backlog(campaign)
         cache.refresh_report(campaign=campaign)
+
+
+@shared_task
+def draw_for_archive(campaign_id: int) -> None:
+    """Draw the figures of the campaign's stored report in every format."""
+    with _unless_deleted:
+        campaign = Campaign.objects.get(pk=campaign_id)
+        drawn_figures.draw_figures(campaign=campaign, formats=FIGURE_FORMATS)
+
+
+@shared_task
+def draw_for_page(campaign_id: int) -> None:
+    """Draw the figures of the campaign's stored report as SVG, which its page holds."""
+    with _unless_deleted:
+        drawn_figures.draw_figures(campaign=Campaign.objects.get(pk=campaign_id), formats=["svg"])
 
 
 @shared_task
@@ -118,6 +134,12 @@ def queue_advance(campaign: Campaign) -> None:
     """Queue the campaign's selectors if a topic needs advancing."""
     if offers.needs_advancing(campaign):
         transaction.on_commit(lambda: send(advance_campaign, campaign.pk), robust=True)
+
+
+def queue_figures(campaign: Campaign, *, only_svg: bool) -> None:
+    """Queue the drawing of the stored report's figures. The periodic check never does."""
+    task = draw_for_page if only_svg else draw_for_archive
+    transaction.on_commit(lambda: send(task, campaign.pk), robust=True)
 
 
 def queue_model_calls(session: ModelSession) -> None:

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 #: The queue of each task that is not in the judging queue.
 _QUEUES = {
     "judging.tasks.refresh_report": ANALYSIS_QUEUE,
+    "judging.tasks.draw_for_archive": ANALYSIS_QUEUE,
+    "judging.tasks.draw_for_page": ANALYSIS_QUEUE,
     "judging.tasks.answer_plan": ANALYSIS_QUEUE,
     "judging.tasks.call_model": MODELS_QUEUE,
 }

@@ -3,7 +3,7 @@
 import csv
 import io
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import PurePosixPath
 
 from django.db.models import Q
@@ -11,6 +11,7 @@ from django.db.models import Q
 from evaluation.output.escaping import as_text_cell
 from judging.models import Campaign, ReportFile
 from judging.refusals import NotFoundError
+from judging.reports.drawn_figures import plots_in
 from judging.reports.render.figures import FIGURE_FORMATS, Plot, each_file, page_with_figures
 from judging.reports.render.sections import COMPARISON, FIGURES, PAGE, SITE
 
@@ -58,15 +59,15 @@ def one_file(campaign: Campaign, name: str, choices: Mapping[str, str]) -> bytes
 
 
 def files_as_drawn(campaign: Campaign) -> Iterator[tuple[str, str | bytes]]:
-    """Read the report now, and return its files with their names. Each is drawn when it is due."""
+    """Read the report now, and return its files with their names. Each is made when it is due."""
     return each_file(*_texts_and_figures(campaign, ~Q(name__startswith=SITE)))
 
 
-def _texts_and_figures(campaign: Campaign, wanted: Q) -> tuple[dict[str, str], list[Plot]]:
+def _texts_and_figures(campaign: Campaign, wanted: Q) -> tuple[dict[str, str], Sequence[Plot]]:
     # One query reads them all, so that they come from one computation.
     stored = ReportFile.objects.filter(wanted | Q(name=FIGURES), report__campaign=campaign)
     texts = dict(stored.order_by("pk").values_list("name", "content"))
-    plots = [Plot(**figure) for figure in json.loads(texts.pop(FIGURES, "[]"))]
+    plots = plots_in(campaign, texts.pop(FIGURES, "[]"))
     return texts, plots
 
 

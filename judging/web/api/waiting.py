@@ -12,11 +12,13 @@ from django.utils import timezone
 from pydantic import BaseModel, Field
 
 from judging.jobs.heartbeats import alive
-from judging.jobs.names import JUDGING_QUEUE
+from judging.jobs.names import ANALYSIS_QUEUE, JUDGING_QUEUE
 from judging.jobs.queues import needs_workers
 from judging.models import Campaign, Report, Topic
-from judging.reports import cache
-from judging.tasks import queue_advance, queue_report
+from judging.reports import cache, drawn_figures
+from judging.reports.render.figures import FIGURE_FORMATS
+from judging.tasks import queue_advance, queue_figures, queue_report
+from judging.text.wording import count_of
 from judging.web.api.errors import ApiError
 from judging.web.api.gate import READING_METHODS, ApiRequest
 from judging.web.api.shortcuts import pending, visible_campaigns
@@ -104,3 +106,20 @@ def wait_for_report(request: ApiRequest, campaign: Campaign, query: Since) -> Ht
         return None
     step = cache.current_step(report).label
     return pending(request, f"The report is being computed. {step}.", since=since.timestamp())
+
+
+def wait_for_figures(
+    request: ApiRequest, campaign: Campaign, *, only_svg: bool
+) -> HttpResponse | None:
+    """Return None if the stored report's figures are drawn. Otherwise queue them, and reply so.
+
+    If no background worker runs, return None too. The route then draws them itself.
+    """
+    missing = drawn_figures.undrawn(campaign, ["svg"] if only_svg else FIGURE_FORMATS)
+    if not (missing and _has_worker(ANALYSIS_QUEUE)):
+        return None
+    if drawn_figures.take_failure(campaign):
+        raise ApiError("server_error", "The report's figures could not be drawn. The log says why.")
+    queue_figures(campaign, only_svg=only_svg)
+    message = f"The report's figures are being drawn, with {count_of(len(missing), 'figure')} left."
+    return pending(request, message, since=0)  # a newer report would need new figures

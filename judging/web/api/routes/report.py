@@ -17,6 +17,7 @@ from judging.reports import downloads, settings
 from judging.reports.release import release_files
 from judging.reports.render.figures import FIGURE_FORMATS
 from judging.reports.render.folders import zip_in_parts, zipped
+from judging.reports.render.sections import PAGE
 from judging.results.warnings import result_warnings
 from judging.web.api.gate import ApiRequest
 from judging.web.api.schemas import (
@@ -34,7 +35,7 @@ from judging.web.api.shortcuts import (
     gives_file,
     routes_about,
 )
-from judging.web.api.waiting import Since, once_advanced, wait_for_report
+from judging.web.api.waiting import Since, once_advanced, wait_for_figures, wait_for_report
 from judging.web.operator.shortcuts import attachment, file_stem
 
 router = routes_about("Report")
@@ -91,6 +92,8 @@ def get_report_file(
     if waiting := wait_for_report(request, campaign, query):
         return waiting
     _require_file(campaign, name)
+    if name == PAGE and (waiting := wait_for_figures(request, campaign, only_svg=True)):
+        return waiting
     choices = query.model_dump(exclude={"since"}, exclude_none=True)
     content = downloads.one_file(campaign, name, choices)
     response = attachment(content, f"{file_stem(campaign)}-{name}")
@@ -128,9 +131,11 @@ def get_report_table(
 def get_report_archive(
     request: ApiRequest, campaign_id: int, query: Query[Since]
 ) -> HttpResponseBase:
-    """Give all the report's files. The download grows as each figure is drawn in every format."""
+    """Give all the report's files, once each figure has been drawn in every format."""
     campaign = current_campaign(request, campaign_id)
     if waiting := wait_for_report(request, campaign, query):
+        return waiting
+    if waiting := wait_for_figures(request, campaign, only_svg=False):
         return waiting
     folder = f"{file_stem(campaign)}-report"
     parts = zip_in_parts(folder, downloads.files_as_drawn(campaign))

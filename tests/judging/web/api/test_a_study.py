@@ -8,9 +8,11 @@ from itertools import count
 
 import pytest
 
+from judging import tasks
 from judging.jobs.heartbeats import beat
 from judging.models import Campaign, Plan, Report, Request
 from judging.reports.cache import refresh_report
+from judging.reports.render.figures import Plot
 from judging.selection.advancing import advance_campaign
 from judging.web.api import waiting
 from tests.support.api import Api, error_of, file, new_campaign, truthful
@@ -93,6 +95,39 @@ def test_the_report_answers_at_once_with_an_address_to_poll(api, command):
     figure = next(name for name in files if name.endswith(".svg"))
     assert api.send("get", f"{study}/report/files/{figure}")["Content-Type"] == "image/svg+xml"
     assert error_of(api.send("get", f"{study}/report/files/none.csv")) == (404, "not_found")
+
+
+def test_a_background_worker_draws_the_figures_of_the_page_and_the_archive(api, monkeypatch):
+    runs = {"v1": [{"topic": "t0", "doc": "t0d000", "score": 1}]}
+    study = f"/campaigns/{api('post', '/campaigns', new_campaign([2], runs=runs))['id']}"
+    judge(api, study)
+    refresh_report(campaign=(campaign := Campaign.objects.get()))
+    monkeypatch.setattr(waiting, "needs_workers", lambda: True)
+    beat(["analysis"])
+    page, archive = (
+        api("get", f"{study}/{n}")["poll"] for n in ("report/files/report.html", "report.zip")
+    )
+
+    def drawing(function):
+        monkeypatch.setattr(Plot, "drawn", function)
+
+    drawing(lambda plot, *formats: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        tasks.draw_for_archive(campaign.pk)
+    assert error_of(api.send("get", archive)) == (500, "server_error")
+
+    drawing(lambda plot, *formats: {each: f"\0{plot.kind} {each}".encode() for each in formats})
+    tasks.draw_for_page(campaign.pk)
+    assert [api.send("get", poll).status_code for poll in (page, archive)] == [200, 202]
+    tasks.draw_for_archive(campaign.pk)
+    drawing(lambda plot, *formats: pytest.fail("The web process has drawn a figure."))
+    response = api.send("get", archive)
+    assert response.streaming
+    files = zipfile.ZipFile(io.BytesIO(response.getvalue()))
+    names = [name.removeprefix("study-report/") for name in files.namelist()]
+    assert sorted(names) == sorted(api("get", f"{study}/report")["files"])
+    assert files.read("study-report/summary.png") == b"\0intervals png"
+    assert files.read("study-report/report.html") == api.send("get", page).content
 
 
 def test_a_comparison_is_judged_to_its_verdict_and_takes_another_system(api, command):
