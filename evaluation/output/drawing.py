@@ -14,7 +14,9 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import TightLayoutEngine
+from matplotlib.text import Text
 
+from evaluation.output.small_font import CHARACTERS, small_font
 from evaluation.output.spelling import respelled
 
 BLUE, ORANGE, GREY, DARK_GREY = "#1f5fbf", "#c2570c", "#8a93a1", "#5b6472"
@@ -60,11 +62,21 @@ def draw_files(
         for shown, group in groupby(formats, lambda each: data if each == "svg" else for_font):
             figure = FigureCanvasAgg(Figure()).figure
             paint(figure, **shown)
+            _use_small_font(figure)
             _lay_out(figure)
             for each in group:
                 figure.savefig(file := io.BytesIO(), format=each, **_OPTIONS[each])
                 files[each] = file.getvalue()
     return files
+
+
+def _use_small_font(figure: Figure) -> None:
+    """Have the figure use the small copy of the font, if that has all its characters."""
+    texts = figure.findobj(Text)
+    if all(CHARACTERS.issuperset(text.get_text()) for text in texts):
+        file = small_font(font_manager.findfont(_FONT))
+        for text in texts:
+            text.get_fontproperties().set_file(file)
 
 
 def _lay_out(figure: Figure) -> None:

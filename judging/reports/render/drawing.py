@@ -8,7 +8,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
-from matplotlib.markers import TICKLEFT
+from matplotlib.markers import TICKDOWN, TICKLEFT
 from matplotlib.patches import Patch
 from matplotlib.transforms import ScaledTranslation
 
@@ -31,6 +31,8 @@ _POINTS = {
     "lower": (ORANGE, "v"),
     "": (DARK_GREY, "o"),
 }
+_TICKS: dict[str, Any] = {"color": "black", "ls": "", "ms": 3.5, "mew": 0.8, "clip_on": False}
+_NAMES_GAP = 0.1  # inches between the axes and the names of their rows or columns
 _LONGEST_RUN_LABEL = 80
 # A figure has room for the names of this many topics.
 _MOST_TO_NAME = 80
@@ -74,13 +76,27 @@ def _intervals(
 
 def _name_rows(axes: Axes, names: list[str]) -> None:
     """Write a name to the left of each row. Matplotlib's own ticks are several times slower."""
-    edge, rows = axes.get_yaxis_transform(), range(len(names))
+    edge = axes.get_yaxis_transform()
     axes.set_yticks([])
-    (ticks,) = axes.plot([0] * len(names), rows, "k", ls="", marker=TICKLEFT, transform=edge)
-    ticks.set(markersize=3.5, markeredgewidth=0.8, clip_on=False)
-    beside = edge + ScaledTranslation(-0.1, 0, axes.figure.dpi_scale_trans)
+    axes.plot([0] * len(names), range(len(names)), marker=TICKLEFT, transform=edge, **_TICKS)
+    beside = edge + ScaledTranslation(-_NAMES_GAP, 0, axes.figure.dpi_scale_trans)
     for row, name in enumerate(names):
         axes.text(0, row, name, transform=beside, ha="right", va="center_baseline", size=8)
+
+
+def _name_columns(axes: Axes, names: list[str]) -> None:
+    """Write a name below each column, as `_name_rows` does, and move the axis's label below them."""
+    edge = axes.get_xaxis_transform()
+    axes.set_xticks([])
+    axes.plot(range(len(names)), [0] * len(names), marker=TICKDOWN, transform=edge, **_TICKS)
+    below = edge + ScaledTranslation(0, -_NAMES_GAP, axes.figure.dpi_scale_trans)
+    texts = [
+        axes.text(column, 0, name, transform=below, ha="center", va="top", rotation=90, size=6)
+        for column, name in enumerate(names)
+    ]
+    if texts:
+        longest = max(text.get_window_extent().height for text in texts) / axes.figure.dpi
+        axes.xaxis.labelpad += 72 * (_NAMES_GAP + longest)
 
 
 def _scatter(
@@ -149,7 +165,7 @@ def _differences(
         note = "No topic has a score for both runs."
         axes.text(0.5, 0.7, note, transform=axes.transAxes, ha="center")
     named = [shortened(topic) for topic in topics] if len(topics) <= _MOST_TO_NAME else []
-    axes.set_xticks(range(len(named)), named, rotation=90, size=6)
+    _name_columns(axes, named)
     axes.set(xlabel="Topic", ylabel=f"Difference in {shortened(measure)}", xmargin=0.01)
     axes.set_title(" minus ".join(shortened(run) for run in runs))
 
