@@ -15,6 +15,7 @@ _Floats = NDArray[np.float64]
 # Without a prior, an unbeaten item has no finite strength. The prior is normal with variance 10.
 PRIOR_PRECISION = 0.1
 _MAX_STEPS = 200
+_WIDEST_GAP = 700  # the exponential of a much wider gap between two strengths would overflow
 # The time of a dense solution grows with the cube of the number of items.
 _MOST_ITEMS_FOR_DENSE = 40
 
@@ -40,7 +41,7 @@ def fit_each(n_items: int, sets: Sequence[tuple[NDArray[np.int64], _Floats]]) ->
 
     def upsets_and_slope(at: _Floats) -> tuple[_Floats, _Floats]:
         """Return each loser's probability of winning, and the gradient of the log-posterior."""
-        upsets = np.exp(-np.logaddexp(0.0, at[winners] - at[losers]))
+        upsets = 1 / (1 + np.exp(np.minimum(at[winners] - at[losers], _WIDEST_GAP)))
         surprise = counts * upsets
         pull = np.bincount(winners, surprise, size) - np.bincount(losers, surprise, size)
         return upsets, pull - PRIOR_PRECISION * at

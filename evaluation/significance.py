@@ -5,6 +5,7 @@ not measured.
 """
 
 from collections.abc import Iterator, Sequence
+from copy import deepcopy
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -69,16 +70,19 @@ def bootstrap_intervals(scores: Floats, *, seed: int = 0) -> Floats:
     the means of those draws (Efron and Tibshirani 1993).
     """
     n_topics = scores.shape[1]
-    weights = _times_drawn(n_topics, seed)
+    weights, _ = _times_drawn(n_topics, seed)
     counts = ~np.isnan(scores) @ weights if np.isnan(scores).any() else np.array(float(n_topics))
-    return _central_intervals(_ratio(np.nan_to_num(scores) @ weights, counts))
+    means = np.nan_to_num(scores) @ weights
+    with np.errstate(invalid="ignore"):  # a draw with no measured score has no mean
+        means /= counts
+    return _central_intervals(means)
 
 
 @lru_cache(maxsize=1)  # a report asks for the same draws for each measure
-def _times_drawn(n_topics: int, seed: int) -> Floats:
-    """Return how often each topic (row) is drawn in each resample (column)."""
-    shares = np.full(n_topics, 1 / n_topics)
-    return np.random.default_rng(seed).multinomial(n_topics, shares, RESAMPLES).T.astype(float)
+def _times_drawn(n_topics: int, seed: int) -> tuple[Floats, np.random.Generator]:
+    """Return how often each topic (row) is drawn in each resample (column), and the generator."""
+    rng, shares = np.random.default_rng(seed), np.full(n_topics, 1 / n_topics)
+    return rng.multinomial(n_topics, shares, RESAMPLES).T.astype(float, order="C"), rng
 
 
 def uncertain_intervals(topics: Sequence[tuple[Floats, Floats]], *, seed: int = 0) -> Floats:
@@ -88,18 +92,27 @@ def uncertain_intervals(topics: Sequence[tuple[Floats, Floats]], *, seed: int = 
     second has, in a row for each run, the run's score if that item is the best. Every time that a
     topic is drawn, its best item is drawn too.
     """
-    rng = np.random.default_rng(seed)
-    counts = rng.multinomial(len(topics), np.full(len(topics), 1 / len(topics)), size=RESAMPLES)
-    totals = np.zeros((RESAMPLES, len(topics[0][1])))
-    for times, (probabilities, scores) in zip(counts.T, topics, strict=True):
-        by_item, shares = np.ascontiguousarray(scores.T), probabilities / probabilities.sum()
-        for earlier_draws in range(times.max()):
+    counts, rng = _times_drawn(len(topics), seed)
+    rng = deepcopy(rng)  # the generator in the cache must stay as it is
+    # The items of all topics are numbered in one sequence. Each resample (column) draws as many
+    # items as there are topics.
+    items = np.empty(counts.shape, np.int32)
+    filled, first = np.zeros(RESAMPLES, np.int64), 0
+    for times, (probabilities, _) in zip(counts, topics, strict=True):
+        shares = probabilities / probabilities.sum()
+        for earlier_draws in range(int(times.max())):
             resamples = np.flatnonzero(times > earlier_draws)
             best = rng.choice(len(shares), len(resamples), p=shares)
-            for start in range(0, len(best), _RESAMPLES_PER_BLOCK):
-                block = slice(start, start + _RESAMPLES_PER_BLOCK)
-                totals[resamples[block]] += by_item.take(best[block], axis=0)
-    return _central_intervals(totals.T / len(topics))
+            items[filled[resamples], resamples] = first + best
+            filled[resamples] += 1
+        first += len(shares)
+    by_item = np.ascontiguousarray(np.concatenate([scores.T for _, scores in topics]))
+    totals = np.zeros((RESAMPLES, by_item.shape[1]))
+    for start in range(0, RESAMPLES, _RESAMPLES_PER_BLOCK):
+        block = slice(start, start + _RESAMPLES_PER_BLOCK)
+        for drawn in items[:, block]:
+            totals[block] += by_item.take(drawn, axis=0)
+    return _central_intervals(np.divide(totals.T, len(topics), order="C"))
 
 
 def paired_tests(scores: Floats, *, only: int | None = None, seed: int = 0) -> PairedTests:
@@ -184,18 +197,16 @@ def kendall_tau(one: Floats, other: Floats) -> float | None:
 
 
 def _central_intervals(means: Floats) -> Floats:
-    intervals = np.full((len(means), 2), np.nan)
-    measured = ~np.isnan(means).all(axis=1)
-    if measured.any():
-        # Sorting is quicker than NumPy's own search for a quantile, and puts NaN last.
-        ordered = np.sort(means[measured])
-        last = (~np.isnan(ordered)).sum(axis=1, keepdims=True) - 1
-        places = last * np.array([ALPHA / 2, 1 - ALPHA / 2])
-        below, above = (
-            np.take_along_axis(ordered, rounded(places).astype(int), axis=1)
-            for rounded in (np.floor, np.ceil)
-        )
-        intervals[measured] = above - (above - below) * (np.ceil(places) - places)
+    """Return the ends of the middle 95% of each row, without its NaNs. This sorts the rows."""
+    # Sorting is quicker than NumPy's own search for a quantile, and puts NaN last.
+    means.sort()
+    last = np.maximum([np.searchsorted(row, np.nan) - 1 for row in means], 0)
+    places = np.outer(last, [ALPHA / 2, 1 - ALPHA / 2])
+    below, above = (
+        np.take_along_axis(means, rounded(places).astype(int), axis=1)
+        for rounded in (np.floor, np.ceil)
+    )
+    intervals: Floats = above - (above - below) * (np.ceil(places) - places)
     return intervals
 
 

@@ -5,9 +5,11 @@ of equal grade in the run's order. Compatibility is the rank-biased overlap (see
 with that ideal ranking.
 """
 
+from collections import Counter
 from collections.abc import Mapping
+from operator import neg
 
-from evaluation.measures.rbo import DEFAULT_P, gain_from_depth, rank_biased_overlap
+from evaluation.measures.rbo import DEFAULT_P, DEPTH, gain_from_depth
 
 
 def compatibility(
@@ -18,11 +20,19 @@ def compatibility(
 ) -> float:
     """Return the compatibility. With `normalize`, divide it by the ideal ranking's own score."""
     # The authors' script, unlike trec_eval, keeps full precision and breaks ties by ascending id.
-    ranking = sorted(sorted(scores), key=scores.__getitem__, reverse=True)
-    relevant = [doc_id for doc_id, grade in grades.items() if grade > 0]
-    if not relevant:
-        return 0.0
-    retrieved = [doc_id for doc_id in ranking if grades.get(doc_id, 0) > 0]
-    ideal = sorted(dict.fromkeys(retrieved + relevant), key=grades.__getitem__, reverse=True)
-    overlap = rank_biased_overlap(ranking, ideal, p)
-    return overlap / sum(gain_from_depth(p)[: len(ideal)]) if normalize else overlap
+    ranking = sorted(zip(map(neg, scores.values()), scores, strict=True))
+    # Only the retrieved documents add to the overlap, so only they are given their ideal places.
+    next_place, relevant = {}, 0
+    for grade, count in sorted(Counter(grades.values()).items(), reverse=True):
+        if grade > 0:
+            next_place[grade] = relevant
+            relevant += count
+    gain, shared = gain_from_depth(p), []
+    for rank, (_, doc_id) in enumerate(ranking[:DEPTH]):
+        if (grade := grades.get(doc_id, 0)) > 0:
+            place = next_place[grade]
+            next_place[grade] = place + 1
+            if place < DEPTH:
+                shared.append(gain[rank if rank > place else place])
+    overlap = sum(shared, 0.0)
+    return overlap / sum(gain[:relevant]) if normalize and relevant else overlap

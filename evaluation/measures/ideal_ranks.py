@@ -13,17 +13,14 @@ from numpy.typing import NDArray
 
 Integers = NDArray[np.int64]
 
-# The priority of a node that is neither a sink nor a source is `_PLAIN`, plus its wins minus its
-# losses times the number of nodes, minus its place. Arrays hold priorities in 32 bits.
-_PLAIN, _SOURCE, _SINK = 2**28, 2**29 + 2**28, 2**30
 _MOST_NODES_FOR_ARRAYS = 1000
 
 
 def ideal_ranks(edges: Integers, places: Integers) -> Integers:
     """Return each node's rank in the ideal ranking, for each row of `places`."""
     size = places.shape[1]
-    is_small = size <= _MOST_NODES_FOR_ARRAYS and (len(edges) + 1) * size < _PLAIN
-    order, wins_left = (_remove_by_arrays if is_small else _remove_by_heap)(edges, places)
+    remove = _remove_by_arrays if size <= _MOST_NODES_FOR_ARRAYS else _remove_by_heap
+    order, wins_left = remove(edges, places)
     # A sink takes the last free place, and any other node the first.
     to_head = wins_left > 0
     ranks = np.where(to_head, to_head.cumsum(axis=1) - 1, size - (~to_head).cumsum(axis=1))
@@ -39,21 +36,29 @@ def _remove_by_arrays(edges: Integers, places: Integers) -> tuple[Integers, Inte
     """
     n_rankings, size = places.shape
     beats = np.bincount(edges @ [size, 1], minlength=size * size).reshape(size, size)
-    # What the removal of each node takes from every node's wins, losses and priority.
-    changes = np.stack([beats.T, beats, (beats.T - beats) * size]).astype(np.int32)
-    state = np.repeat(changes.sum(axis=1, keepdims=True, dtype=np.int32), n_rankings, axis=1)
-    wins, losses, plain = state
-    plain += _PLAIN - places
-    changes[:, range(size), range(size)] = _SINK  # so that a removed node is never chosen again
-    as_sink, as_source = (_SINK + places).astype(np.int32), (_SOURCE - places).astype(np.int32)
-    order, wins_left = np.empty((2, size, n_rankings), np.int64)
-    starts = np.arange(n_rankings) * size
+    wins, losses = beats.sum(axis=1), beats.sum(axis=0)
+    # Each node has three keys: as a sink, as a source, and by its wins minus its losses. The node
+    # with the lowest key of all goes next. Each win adds `far` to the first key, and each loss to
+    # the second, which is enough to put that key out of the race.
+    most = int(np.max([wins, losses], initial=0))
+    far = (2 * most + 3) * size
+    kind = np.min_scalar_type(-1 - far * (most + 2))  # small numbers are the quickest
+    keys = np.empty((3, n_rankings, size), kind)
+    as_sink, as_source, by_lead = keys
+    as_sink[:] = wins * far + size - 1 - places
+    as_source[:] = losses * far + size + places
+    by_lead[:] = (losses - wins + most + 2) * size + places
+    # What the removal of each node takes from every node's keys.
+    changes = np.stack([beats.T * far, beats * far, (beats - beats.T) * size]).astype(kind)
+    changes[:, range(size), range(size)] = -far  # so that a removed node is never chosen again
+    order, sink_keys = np.empty((size, n_rankings), np.int64), np.empty((size, n_rankings), kind)
+    starts, lowest = np.arange(n_rankings) * size, np.empty_like(as_sink)
     for step in range(size):
-        priority = np.maximum(np.maximum(as_sink * (wins == 0), as_source * (losses == 0)), plain)
-        nodes = order[step] = priority.argmax(axis=1)
-        wins_left[step] = wins.take(starts + nodes)
-        state -= changes.take(nodes, axis=1)
-    return order.T, wins_left.T
+        np.minimum(np.minimum(as_sink, as_source, out=lowest), by_lead, out=lowest)
+        nodes = order[step] = lowest.argmin(axis=1)
+        sink_keys[step] = as_sink.take(starts + nodes)
+        keys -= changes.take(nodes, axis=1)
+    return order.T, (sink_keys.T // far).astype(np.int64)
 
 
 def _remove_by_heap(edges: Integers, places: Integers) -> tuple[Integers, Integers]:

@@ -19,12 +19,13 @@ def ppref(ranking: Sequence[str], outcomes: Iterable[tuple[str, str]]) -> float 
 
 def wpref(ranking: Sequence[str], outcomes: Iterable[tuple[str, str]]) -> float | None:
     """Return the wpref for (winner, loser) pairs, or None if no judged document is ranked."""
-    right, wrong = (list(map(_weight, ranks)) for ranks in _lower_ranks(ranking, outcomes))
+    right, wrong = (list(map(weight_at, ranks)) for ranks in _lower_ranks(ranking, outcomes))
     return fsum(right) / fsum(right + wrong) if right or wrong else None
 
 
 @cache
-def _weight(rank: int) -> float:
+def weight_at(rank: int) -> float:
+    """Return wpref's weight for a judgment whose lower document has this rank, counted from 1."""
     return 1 / log2(rank + 1)
 
 

@@ -5,21 +5,22 @@ A duel is a counted judgment, written as the indices of its winner and its loser
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
 from math import comb
 from typing import NamedTuple
 
+import numpy as np
+
 from bandits.adaptive.answers import Background, Record, Source
 from evaluation.agreement import closing_round_robin
-from evaluation.formats.preferences import Preference
 from evaluation.formats.qrels import Qrels
 from evaluation.formats.runs import Run
 from evaluation.measures.ideal_ranks import Integers
 from evaluation.measures.pgc import ranks_in
-from evaluation.wins import WinOrTie, decided
+from evaluation.wins import WinOrTie
 from judging.counting.schedules import schedule_of
 from judging.db.backlog import reads_without_backlog
 from judging.models import Batch, Campaign, Change, Item, Outcome, Ranking, Topic
@@ -91,16 +92,10 @@ class TopicRecord:
     def doc_ids(self, indices: list[int] | set[int]) -> list[str]:
         return [doc_id for index in indices for doc_id in self.items[index].doc_ids]
 
-    def preferences(self, duels: list[WinOrTie]) -> list[Preference]:
-        """Return the duels by document id, once for each copy of the winner and of the loser.
-
-        A tie states no preference, so it is left out.
-        """
-        return [
-            Preference(self.query_id, winner, loser, winner)
-            for won, lost in decided(duels)
-            for winner, loser in product(self.items[won].doc_ids, self.items[lost].doc_ids)
-        ]
+    def edges(self, wins: Iterable[Sequence[int]]) -> list[tuple[str, str]]:
+        """Return each (winner, loser) by document id, once for each copy of either."""
+        copies = [item.doc_ids for item in self.items]
+        return [edge for won, lost in wins for edge in product(copies[won], copies[lost])]
 
 
 @dataclass
@@ -109,24 +104,37 @@ class StoredRun:
 
     #: By query id: the document ids in order of rank, and their scores, separated by spaces.
     texts: dict[str, tuple[str, str]] = field(default_factory=dict)
-    _ranks: dict[tuple[str, tuple[str, ...]], Integers] = field(default_factory=dict)
 
-    def ranks(self, query_id: str, doc_ids: tuple[str, ...]) -> Integers:
-        """Return these documents' ranks as `ranks_in` does. Several checks ask for the same."""
-        if (key := (query_id, doc_ids)) not in self._ranks:
-            self._ranks[key] = ranks_in(self.ranking(query_id), doc_ids)
-        return self._ranks[key]
-
-    def ranking(self, query_id: str) -> list[str]:
+    def ranking(self, query_id: str, depth: int | None = None) -> list[str]:
         """Return a topic's document ids, best first, or an empty list if the run lacks it."""
-        return self.texts[query_id][0].split(" ") if query_id in self.texts else []
+        if query_id not in self.texts:
+            return []
+        return self.texts[query_id][0].split(" ", depth or -1)[:depth]
 
     def scores(self) -> Run:
         """Return the run's scores, by query id and then by document id."""
-        return {
-            query_id: dict(zip(doc_ids.split(" "), map(float, scores.split()), strict=True))
-            for query_id, (doc_ids, scores) in self.texts.items()
-        }
+        return {query_id: self.scores_on(query_id) for query_id in self.texts}
+
+    def scores_on(self, query_id: str) -> dict[str, float]:
+        """Return the run's score for each document of a topic."""
+        _, scores = self.texts.get(query_id, ("", ""))
+        return dict(zip(self.ranking(query_id), map(float, scores.split()), strict=True))
+
+
+class TopicRanks:
+    """Where the runs rank some documents of one topic."""
+
+    def __init__(self, rankings: Iterable[list[str]], doc_ids: Iterable[str]) -> None:
+        self._columns = {doc_id: column for column, doc_id in enumerate(dict.fromkeys(doc_ids))}
+        rows = [(ranks_in(ranking, self._columns), len(ranking)) for ranking in rankings]
+        self._table = np.array([ranks for ranks, _ in rows], np.int64)
+        self._table = self._table.reshape(len(rows), len(self._columns))
+        #: How many documents each run retrieves.
+        self.lengths = np.array([length for _, length in rows], np.int64)
+
+    def of(self, doc_ids: Iterable[str]) -> Integers:
+        """Return the rank, from 0, that each run (row) gives each document, or UNRETRIEVED."""
+        return self._table.take([self._columns[doc_id] for doc_id in doc_ids], axis=1)
 
 
 @dataclass
@@ -175,9 +183,21 @@ class CampaignData:
         pairs = {(j.topic_id, frozenset(j.duel)) for j in distinct}
         return len({j.assessor_id for j in distinct}) == 1 and len(pairs) == len(distinct)
 
+    @cached_property
+    def ranks(self) -> dict[str, TopicRanks]:
+        """By query id, the ranks of the documents that are pooled, relevant or in a label set."""
+        ranks = {}
+        for record in self.reported:
+            query_id = record.query_id
+            relevant = [doc for doc, grade in self.qrels.get(query_id, {}).items() if grade > 0]
+            labelled = [doc for each in self.label_sets.values() for doc in each.get(query_id, ())]
+            rankings = (run.ranking(query_id) for run in self.runs.values())
+            ranks[query_id] = TopicRanks(rankings, [*record.pool, *relevant, *labelled])
+        return ranks
+
     def top_ranks(self, run: str, query_id: str) -> list[str]:
         """Return the run's first documents for a topic, down to the campaign's pool depth."""
-        return self.runs[run].ranking(query_id)[: self.campaign.depth]
+        return self.runs[run].ranking(query_id, self.campaign.depth)
 
 
 @reads_without_backlog

@@ -22,13 +22,16 @@ def suspected_repeats(campaign: Campaign) -> dict[int, int]:
     counted = campaign.judgments.filter(counted=True).order_by("pk")
     rows = counted.filter(pair__in=counted.filter(assessor=None).values("pair"))
     by_pair: defaultdict[int, list[_Judgment]] = defaultdict(list)
-    for pair_id, *fields in rows.values_list("pair", *_Judgment._fields):
-        by_pair[pair_id].append(_Judgment(*fields))
+    first_unnamed: dict[int, Outcome] = {}
+    fields = rows.values_list("pair", *_Judgment._fields)
+    for pair_id, pk, outcome, assessor_id in fields.iterator():
+        if assessor_id is None and first_unnamed.setdefault(pair_id, outcome) != outcome:
+            return {}
+        by_pair[pair_id].append(_Judgment(pk, outcome, assessor_id))
     # Named judgments go first, so that the original is a named judgment wherever there is one.
     everyone = [sorted(group, key=lambda j: j.assessor_id is None) for group in by_pair.values()]
     unnamed = [[j for j in group if j.assessor_id is None] for group in everyone]
     # Unnamed judgments that never differ from a named assessor's may be that assessor's too.
-    for groups in (everyone, unnamed):
-        if all(len({j.outcome for j in group}) == 1 for group in groups):
-            return {j.pk: first.pk for first, *rest in groups for j in rest if not j.assessor_id}
-    return {}
+    all_agree = all(len({j.outcome for j in group}) == 1 for group in everyone)
+    groups = everyone if all_agree else unnamed
+    return {j.pk: first.pk for first, *rest in groups for j in rest if not j.assessor_id}

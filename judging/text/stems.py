@@ -4,9 +4,6 @@ import re
 import unicodedata
 from functools import cache, lru_cache
 
-import snowballstemmer
-import stopwordsiso
-
 from judging.text.languages import STEMMED_LANGUAGES
 
 _LONGEST_WORD = 40
@@ -29,6 +26,8 @@ def stop_words(language: str) -> frozenset[str]:
     """Return the words that are too common to highlight. Some languages have no such list."""
     if language == "en":
         return _ENGLISH_STOP_WORDS
+    import stopwordsiso  # it is slow to load, and most commands do not need it
+
     return frozenset(_folded(word, language) for word in stopwordsiso.stopwords(language))
 
 
@@ -62,5 +61,7 @@ def _without_accents(word: str, language: str) -> str:
 def _stem(word: str, language: str) -> str:
     if language not in STEMMED_LANGUAGES:
         return word
+    import snowballstemmer  # it is slow to load, and most commands do not need it
+
     # A stemmer keeps state while it works, so threads cannot share a stemmer.
     return str(snowballstemmer.stemmer(STEMMED_LANGUAGES[language].lower()).stemWord(word))

@@ -63,9 +63,15 @@ class Analysis:
     finals: trust.Replication | None
     halves: trust.Replication | None
     random_labels: RandomLabels | None
-    #: The text of the exports with these names.
+    #: The text of the export with this name.
     probabilities: str
-    scores: str
+    #: The measures that `prefbest evaluate` has too, and those on label sets.
+    measures: list[Measure]
+
+    @property
+    def scores(self) -> str:
+        """The text of the export with this name."""
+        return csv_text(score_rows(list(self.data.runs), self.measures))
 
     @property
     def expected_right(self) -> float:
@@ -132,7 +138,9 @@ def analyse(
     )
     begin(Step.CHECKING)
     mrr = next((each for each in measures if each.name == MRR), None)
-    measured = replace(data, runs=dict(compress(data.runs.items(), mrr.measured)) if mrr else {})
+    runs = dict(compress(data.runs.items(), mrr.measured)) if mrr else {}
+    # A copy would have to work out the runs' ranks again.
+    measured = data if len(runs) == len(data.runs) else replace(data, runs=runs)
     return Analysis(
         data=data,
         as_of=as_of,
@@ -159,7 +167,7 @@ def analyse(
         probabilities="".join(
             f"{line}\n" for line in probability_lines(data.topics, probabilities)
         ),
-        scores=csv_text(score_rows(list(data.runs), measures)),
+        measures=measures,
     )
 
 

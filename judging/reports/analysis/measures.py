@@ -7,15 +7,17 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from evaluation.formats.preferences import Preference
 from evaluation.formats.qrels import Qrels
-from evaluation.measures.ideal_ranks import Integers
-from evaluation.measures.pgc import UNRETRIEVED
-from evaluation.scoring import evaluate_each
+from evaluation.measures.compatibility import compatibility
+from evaluation.measures.graded import GRADED
+from evaluation.measures.pgc import UNRETRIEVED, PreferenceGraph
+from evaluation.measures.ppref_of_runs import ppref_and_wpref
 from evaluation.significance import Floats, measured_means
+from evaluation.wins import decided
 from judging.reports.data import CampaignData, TopicRecord
 
 MRR, EXPECTED_MRR, PGC, NDCG, COMPAT = "MRR", "Expected MRR", "PGC", "nDCG@10", "Compat"
+_NDCG_DEPTH = 10
 # These explanations are shown below the report's table of runs.
 _MRR_MEANING = (
     "Mean reciprocal rank. A run scores 1 on a topic if it ranks a best passage first, 1/2 if "
@@ -87,17 +89,13 @@ def _measures(data: CampaignData) -> Iterator[Measure]:
     best = {record.query_id: record.doc_ids(record.topic.best) for record in data.scored}
     judged = {r.query_id: r.pool.union(data.qrels.get(r.query_id, ())) for r in data.scored}
     yield _without_unjudged_runs(data, mrr_on(data, best, MRR, _MRR_MEANING), judged)
-    prefs = [row for record in data.scored for row in record.preferences(record.duels)]
+    pgc, *others = _on_preferences(data)
+    yield _without_unjudged_runs(data, pgc, judged)
+    yield from others
     qrels = {q: grades for q, grades in data.qrels.items() if q not in data.unranked}
-    meanings = dict(_ON_PREFERENCES if prefs else {})
-    if qrels:
-        whole = has_whole_grades(data.qrels)
-        meanings |= {name: text for name, text in _ON_GRADES.items() if whole or name != NDCG}
-    for measure in _score_by(data, meanings, prefs, qrels) if meanings else ():
-        if measure.name in _ON_GRADES:
+    for measure in _on_grades(data, qrels) if qrels else ():
+        if measure.name != NDCG or has_whole_grades(data.qrels):
             yield _without_unjudged_runs(data, measure, qrels)
-        else:
-            yield _without_unjudged_runs(data, measure, judged) if measure.name == PGC else measure
     for name, labels in data.label_sets.items():
         # Only the topics with a result are scored, so that this can be compared with plain MRR.
         shared = {query_id: labels[query_id] for query_id in best if query_id in labels}
@@ -146,7 +144,7 @@ def reciprocal_ranks(
 
     A candidate is a list of document ids, and the one that the run ranks highest decides.
     """
-    ranks = ranks_of(data, query_id, [doc_id for doc_ids in candidates for doc_id in doc_ids])
+    ranks = data.ranks[query_id].of(doc_id for doc_ids in candidates for doc_id in doc_ids)
     reciprocals = np.where(ranks == UNRETRIEVED, 0, 1 / (ranks + 1))
     table = np.zeros((len(candidates), len(data.runs)))
     owners = np.repeat(np.arange(len(candidates)), list(map(len, candidates)))
@@ -154,28 +152,39 @@ def reciprocal_ranks(
     return np.ascontiguousarray(table.T)
 
 
-def ranks_of(data: CampaignData, query_id: str, doc_ids: Sequence[str]) -> Integers:
-    """Return the rank, from 0, that each run (row) gives each document (column), or UNRETRIEVED."""
-    wanted = tuple(doc_ids)
-    rows = [run.ranks(query_id, wanted) for run in data.runs.values()]
-    return np.array(rows, np.int64).reshape(len(data.runs), len(doc_ids))
-
-
 def item_ranks(data: CampaignData, record: TopicRecord) -> Floats:
     """Return the reciprocal rank that each run (row) gets if each item (column) is best."""
     return reciprocal_ranks(data, record.query_id, [item.doc_ids for item in record.items])
 
 
-def _score_by(
-    data: CampaignData, meanings: Mapping[str, str], prefs: list[Preference], qrels: Qrels
-) -> list[Measure]:
-    """Score the runs by measures of `evaluation`. `meanings` explains each measure by name."""
-    runs = ((name, run.scores()) for name, run in data.runs.items())
-    scores = evaluate_each(runs, list(meanings), prefs=prefs, qrels=qrels)
-    measures = []
-    for name, meaning in meanings.items():
-        query_ids = scores.topics[name]
-        by_run = [scores.per_topic[run][name] for run in data.runs]
-        rows = [[values.get(query_id, np.nan) for query_id in query_ids] for values in by_run]
-        measures.append(Measure(name, meaning, query_ids, np.array(rows)))
-    return measures
+def _on_preferences(data: CampaignData) -> list[Measure]:
+    """Score the runs by PGC, ppref and wpref, on the topics in which a judgment has a winner."""
+    by_topic = {}
+    for record in data.scored:
+        if edges := record.edges(decided(record.duels)):
+            ranks, graph = data.ranks[record.query_id], PreferenceGraph(edges)
+            winners, losers = map(ranks.of, zip(*edges, strict=True))
+            pgc = graph.pgc(ranks.of(graph.doc_ids))
+            by_topic[record.query_id] = pgc, *ppref_and_wpref(winners, losers, ranks.lengths)
+    shape = len(by_topic), len(_ON_PREFERENCES), len(data.runs)
+    scores = np.reshape(list(by_topic.values()), shape).transpose(1, 2, 0).copy()
+    return _named(_ON_PREFERENCES, list(by_topic), scores)
+
+
+def _on_grades(data: CampaignData, qrels: Qrels) -> list[Measure]:
+    """Score the runs by nDCG@10 and by compatibility."""
+    scores = np.zeros((len(_ON_GRADES), len(data.runs), len(qrels)))
+    for column, (query_id, grades) in enumerate(qrels.items()):
+        highest = sorted(grades.values())[-_NDCG_DEPTH:]
+        for row, run in enumerate(data.runs.values()):
+            top = [grades.get(doc_id, 0) for doc_id in run.ranking(query_id, _NDCG_DEPTH)]
+            ndcg = GRADED["nDCG"](top, highest, _NDCG_DEPTH, 1)
+            scores[:, row, column] = ndcg, compatibility(run.scores_on(query_id), grades)
+    return _named(_ON_GRADES, list(qrels), scores)
+
+
+def _named(meanings: Mapping[str, str], query_ids: list[str], scores: Floats) -> list[Measure]:
+    return [
+        Measure(name, meaning, query_ids, own)
+        for (name, meaning), own in zip(meanings.items(), scores, strict=True)
+    ]

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -35,18 +36,26 @@ class ItemRow:
     ties: int
 
 
+class Meetings(NamedTuple):
+    """One item's results against another."""
+
+    wins: int
+    losses: int
+    ties: int
+
+
 @dataclass
 class WinRow:
     """One item's row in the table of wins between the leading items."""
 
     row: ItemRow
-    #: Wins, losses and ties against each item of the table in turn; None where they never met.
-    against: list[tuple[int, int, int] | None]
+    #: The results against each item of the table in turn; None where they never met.
+    against: list[Meetings | None]
 
     @property
     def wins(self) -> float:
         """The item's wins in the table, with a tie as half a win."""
-        return sum(score[0] + score[2] / 2 for score in self.against if score)
+        return sum(score.wins + score.ties / 2 for score in self.against if score)
 
 
 @dataclass
@@ -134,8 +143,8 @@ def _rounds_survived(record: TopicRecord) -> dict[int, int]:
 def _win_table(leaders: list[ItemRow], duels: list[WinOrTie]) -> list[WinRow]:
     counts = Counter(duels)
 
-    def score(one: int, other: int) -> tuple[int, int, int] | None:
-        pair = counts[one, other], counts[other, one], counts[Tie((one, other))]
+    def score(one: int, other: int) -> Meetings | None:
+        pair = Meetings(counts[one, other], counts[other, one], counts[Tie((one, other))])
         return pair if any(pair) else None
 
     return [

@@ -8,7 +8,6 @@ random halves of all the judgments.
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import product
 from math import prod
 from statistics import fmean
 
@@ -21,7 +20,7 @@ from evaluation.measures.ideal_ranks import Integers
 from evaluation.measures.pgc import PreferenceGraph
 from evaluation.significance import Floats, kendall_tau, measured_means
 from evaluation.wins import Tie, WinOrTie, decided
-from judging.reports.analysis.measures import item_ranks, ranks_of
+from judging.reports.analysis.measures import item_ranks
 from judging.reports.data import CampaignData, TopicRecord
 
 SPLITS = 10
@@ -87,11 +86,10 @@ def compare_halves(data: CampaignData) -> Replication | None:
         for n in range(len(splits))
     ]
     if len(data.runs) > 1 and max(sizes) <= _LARGEST_POOL_FOR_PGC:
-        pools = [_PoolRanks(data, record) for record in records]
         for n, (split, result) in enumerate(zip(splits, results, strict=True)):
             if n % SPLITS < _SPLITS_FOR_PGC:
-                first, second = (_mean_pgc(data, pools, half) for half in zip(*split, strict=True))
-                result.pgc_tau = kendall_tau(first, second)
+                means = (_mean_pgc(data, records, half) for half in zip(*split, strict=True))
+                result.pgc_tau = kendall_tau(*means)
     real, at_random = results[:SPLITS], results[SPLITS:]
     return Replication(
         topics=len(records),
@@ -115,35 +113,14 @@ def _can_be_halved(duels: list[WinOrTie]) -> bool:
     return bool(decided(duels)) and len(groups) == 1 and len(duels) // 2 >= len(groups[0]) - 1
 
 
-class _PoolRanks:
-    """The rank that each run gives each document of a topic's pool."""
-
-    def __init__(self, data: CampaignData, record: TopicRecord) -> None:
-        self.record = record
-        doc_ids = [doc_id for item in record.items for doc_id in item.doc_ids]
-        self._columns = {doc_id: column for column, doc_id in enumerate(doc_ids)}
-        self._ranks = ranks_of(data, record.query_id, doc_ids)
-
-    def pgc(self, duels: Integers) -> list[float]:
-        """Return each run's PGC on these judgments, or an empty list if they are all ties."""
-        items = self.record.items
-        graph = PreferenceGraph(
-            edge
-            for winner, loser, is_tie in duels.tolist()
-            if not is_tie
-            for edge in product(items[winner].doc_ids, items[loser].doc_ids)
-        )
-        columns = [self._columns[doc_id] for doc_id in graph.doc_ids]
-        return graph.pgc(self._ranks[:, columns]) if columns else []
-
-
-def _mean_pgc(data: CampaignData, pools: list[_PoolRanks], duels: Sequence[Integers]) -> Floats:
+def _mean_pgc(data: CampaignData, records: list[TopicRecord], duels: Sequence[Integers]) -> Floats:
     """Return each run's mean PGC, given each topic's judgments."""
-    scores = [
-        values
-        for pool, own in zip(pools, duels, strict=True)
-        if pool.record.query_id not in data.unranked and (values := pool.pgc(own))
-    ]
+    scores = []
+    for record, own in zip(records, duels, strict=True):
+        edges = record.edges(own[own[:, 2] == 0, :2].tolist())
+        if edges and record.query_id not in data.unranked:
+            graph = PreferenceGraph(edges)
+            scores.append(graph.pgc(data.ranks[record.query_id].of(graph.doc_ids)))
     return measured_means(np.reshape(scores, (len(scores), len(data.runs))).T)
 
 

@@ -85,7 +85,7 @@ def _name_rows(axes: Axes, names: list[str]) -> None:
 
 
 def _name_columns(axes: Axes, names: list[str]) -> None:
-    """Write a name below each column, as `_name_rows` does, and move the axis's label below them."""
+    """Write a name below each column, as `_name_rows` does, and move the axis's label down."""
     edge = axes.get_xaxis_transform()
     axes.set_xticks([])
     axes.plot(range(len(names)), [0] * len(names), marker=TICKDOWN, transform=edge, **_TICKS)
