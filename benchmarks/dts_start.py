@@ -1,7 +1,7 @@
 """Measure DTS's duels per CPU second over its first 3,000 duels with 201 arms, its slowest stage.
 
 Run it as `python -m benchmarks.dts_start [SOURCE]`. With the source of another release, the two
-releases take turns, and their regrets show whether they played the same duels.
+releases take turns. Their mean regrets should differ only by chance.
 """
 
 import subprocess

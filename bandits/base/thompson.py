@@ -7,16 +7,20 @@ pair has a duel.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from bandits.base.scoreboard import FIRST_WON, TIED, Scoreboard
-from bandits.jit.arrays import Ints
+from bandits.jit.arrays import Ints, Shorts
 from bandits.jit.compiling import compiled
-from bandits.jit.draws import Rng, beta, beta_above_half, bits_at, later_stream
+from bandits.jit.draws import Rng, beta, beta_above_half, bits_at, random_bits
 
 _CERTAIN = 2**53
 _COINS_AT_ONCE = 32
+#: The 53 bits of a bias are its first, coarse bits and the remaining, fine bits.
+_COARSE_BITS, _FINE_BITS = 16, 37
+_COARSE_AT_ONCE = 16
 
 
 def new_biases(size: int) -> Ints:
@@ -83,17 +87,70 @@ def sampled_losses(biases: Ints, sample: np.uint64, arm: int, most: int) -> int:
 
 
 @compiled
-def count_all_losses(biases: Ints, sample: np.uint64, losses: Ints) -> None:
-    """Count each arm's losses in a sample. Unlike `sampled_losses`, this tosses a coin once."""
-    size = len(biases)
-    for arm in range(size):
+def expected_losses(biases: Ints, arm: int) -> int:
+    """Return about how many arms beat this arm in an average sample."""
+    total = 0
+    for rival in range(biases.shape[1]):
+        total += (_CERTAIN - biases[arm, rival]) >> _FINE_BITS
+    return total >> _COARSE_BITS
+
+
+class Tournament(NamedTuple):
+    """The arrays with which `count_all_losses` tosses the coins of all pairs.
+
+    A coin's toss compares a random number of 53 bits with its bias. The first 16 bits nearly always
+    decide that, so one random word serves four coins, and the processor compares many at once.
+    """
+
+    #: The first 16 bits of each bias above the diagonal. All other cells are 0.
+    coarse_biases: Shorts
+    #: Working space for the first 16 bits of one arm's tosses.
+    draws: Shorts
+    #: Each arm's number of losses in the latest sample.
+    losses: Shorts
+
+
+def new_tournament(size: int) -> Tournament:
+    """Return the arrays as they are before any duel. Rows are padded to whole blocks."""
+    width = size + -size % _COARSE_AT_ONCE
+    coarse = np.zeros((size, width), np.uint16)
+    coarse[:, :size] = np.triu(np.full((size, size), 2 ** (_COARSE_BITS - 1), np.uint16), 1)
+    return Tournament(coarse, np.zeros(width, np.uint16), np.zeros(width, np.uint16))
+
+
+@compiled
+def update_tournament(tournament: Tournament, biases: Ints, first: int, second: int) -> None:
+    """Copy the first 16 bits of a pair's bias, after `update_biases` has changed it."""
+    arm, rival = min(first, second), max(first, second)
+    bias = min(max(biases[arm, rival], 0), _CERTAIN - 1)
+    tournament.coarse_biases[arm, rival] = bias >> _FINE_BITS
+
+
+@compiled
+def count_all_losses(tournament: Tournament, biases: Ints, rng: Rng) -> None:
+    """Draw a new sample, and count each arm's losses in it. Each coin is tossed once."""
+    coarse_biases, draws, losses = tournament
+    size, width, words = len(biases), np.uint64(len(draws)), draws.view(np.uint64)
+    for arm in range(len(losses)):
         losses[arm] = 0
     for arm in range(size):
-        row, coins, wins = biases[arm], later_stream(sample, arm << 32), 0
-        for rival in range(np.uint64(arm + 1), np.uint64(size)):
-            won = np.int64(bits_at(coins, rival) >> np.uint64(11)) < row[rival]
-            wins += won
-            losses[rival] += won
+        coarse, key, start = coarse_biases[arm], random_bits(rng), arm - arm % _COARSE_AT_ONCE
+        for word in range(np.uint64(start // 4), np.uint64(len(words))):
+            words[word] = bits_at(key, word)
+        # Sums of 16 bits let the processor work on more coins at once.
+        wins = undecided = np.uint16(0)
+        for place in range(np.uint64(start), width):
+            won = np.uint16(draws[place] < coarse[place])
+            losses[place] += won
+            wins = np.uint16(wins + won)
+            undecided = np.uint16(undecided + (draws[place] == coarse[place]))
+        # Where the first 16 bits equal those of the bias, the other bits are drawn too.
+        for rival in range(arm + 1, size if undecided else 0):
+            if draws[rival] == coarse[rival]:
+                rest = np.int64(random_bits(rng) >> np.uint64(64 - _FINE_BITS))
+                won = np.uint16((np.int64(draws[rival]) << _FINE_BITS) + rest < biases[arm, rival])
+                losses[rival] += won
+                wins = np.uint16(wins + won)
         losses[arm] += size - 1 - arm - wins
 
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 Bools = NDArray[np.bool_]
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
+Shorts = NDArray[np.uint16]
 #: A NumPy record of named whole numbers. Algorithms keep one as `state.now`.
 Counters = Any
 

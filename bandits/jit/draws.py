@@ -43,13 +43,7 @@ def _mix(z: np.uint64) -> np.uint64:
 @compiled
 def bits_at(key: np.uint64, index: int) -> np.uint64:
     """Return draw number `index` of the stream `key`. Draws can be read again and in any order."""
-    return _mix(later_stream(key, index))
-
-
-@compiled
-def later_stream(key: np.uint64, index: int) -> np.uint64:
-    """Return the key of the stream that begins at draw number `index` of the stream `key`."""
-    return key + np.uint64(index) * _GAMMA
+    return _mix(key + np.uint64(index) * _GAMMA)
 
 
 @compiled

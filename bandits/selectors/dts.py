@@ -24,12 +24,16 @@ from bandits.base.bounds import (
 from bandits.base.scoreboard import NOBODY, UNKNOWN, Scoreboard
 from bandits.base.steps import StepSelector
 from bandits.base.thompson import (
+    Tournament,
     count_all_losses,
+    expected_losses,
     loses,
     new_biases,
+    new_tournament,
     sampled_lead,
     sampled_losses,
     update_biases,
+    update_tournament,
 )
 from bandits.jit.arrays import Counters, Ints, counters
 from bandits.jit.compiling import compiled
@@ -42,11 +46,25 @@ class State(NamedTuple):
     alpha: float
     bounds: Bounds
     biases: Ints
+    tournament: Tournament
     #: Working space that marks the arms that beat the champion in a sample.
     ahead: Ints
-    #: Working space for each arm's number of losses in a sample.
-    losses: Ints
     now: Counters
+
+
+@compiled
+def _is_quicker_to_count_all(state: State, contenders: int) -> bool:
+    """Return whether tossing all coins is quicker than counting each contender's losses in turn.
+
+    The answer must not depend on the sample, or the samples of each way would be biased.
+    """
+    size = len(state.biases)
+    if size <= _MOST_ARMS_ONE_BY_ONE:
+        return False
+    # A contender's count takes one block of coins, and about two for each loss of the champion.
+    # The right side is the measured time of `count_all_losses`, in such coins.
+    coins = contenders * (2 * expected_losses(state.biases, state.now.last_champion) + 32)
+    return coins > size * (size + 100) // 6
 
 
 @compiled
@@ -57,23 +75,22 @@ def _champion(state: State, board: Scoreboard, rng: Rng) -> int:
     if len(contenders) == 1:
         return int(contenders[0]) if board.partners[contenders[0]] else NOBODY
     scores, sample, fewest = bounds.scratch[: len(contenders)], random_bits(rng), len(state.biases)
-    if bounds.defeats[last] == bounds.now.fewest and board.partners[last]:
+    counts_all, losses_of_last = _is_quicker_to_count_all(state, len(contenders)), 0
+    if counts_all:
+        count_all_losses(state.tournament, state.biases, rng)
+    elif bounds.defeats[last] == bounds.now.fewest and board.partners[last]:
         # Start with the last champion. It probably has few losses again, and then the count for
         # most other arms can stop early.
-        fewest = sampled_losses(state.biases, sample, last, fewest)
-    # A count stops after about 2 * `fewest` coins. Early on it is quicker to toss all of them.
-    size = len(state.biases)
-    counts_all = size > _MOST_ARMS_ONE_BY_ONE and 8 * fewest * len(contenders) > size * size
-    if counts_all:
-        count_all_losses(state.biases, sample, state.losses)
+        fewest = losses_of_last = sampled_losses(state.biases, sample, last, fewest)
     for place, arm in enumerate(contenders):
         scores[place] = -math.inf
         if board.partners[arm]:
-            losses = (
-                state.losses[arm]
-                if counts_all
-                else sampled_losses(state.biases, sample, arm, fewest)
-            )
+            if counts_all:
+                losses = int(state.tournament.losses[arm])
+            elif arm == last:
+                losses = losses_of_last
+            else:
+                losses = sampled_losses(state.biases, sample, arm, fewest)
             scores[place], fewest = -losses, min(fewest, losses)
     place = random_argmax(rng, scores)
     return NOBODY if place == NOBODY else int(contenders[place])
@@ -131,6 +148,7 @@ def _update(
     if outcome != UNKNOWN and first != second:
         update_bounds(state.bounds, board, first, second, state.alpha * math.log(t))
         update_biases(state.biases, board, first, second, outcome)
+        update_tournament(state.tournament, state.biases, first, second)
 
 
 class Dts(StepSelector):
@@ -148,7 +166,7 @@ class Dts(StepSelector):
             self.params["alpha"],
             bounds,
             new_biases(size),
-            np.zeros(size, np.int64),
+            new_tournament(size),
             np.zeros(size, np.int64),
             counters(last_champion=0),
         )

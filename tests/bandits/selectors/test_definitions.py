@@ -15,7 +15,8 @@ from scipy import stats
 from bandits import create_selector
 from bandits.base.engine import Replay
 from bandits.base.scoreboard import NOBODY
-from bandits.base.thompson import count_all_losses, sampled_losses
+from bandits.base.thompson import count_all_losses, new_biases, new_tournament
+from bandits.jit.draws import new_rng
 from bandits.simulation.problem_files import logistic_matrix
 from tests.support import selector_definitions as definitions
 from tests.support.selector_definitions import largest
@@ -106,13 +107,36 @@ def test_random_choices_have_the_distribution_of_the_definition(name, matrix, st
     assert_same_distribution(run.frequencies(6000), Counter(plain.choose() for _ in range(2000)))
 
 
-def test_dts_counts_the_same_losses_all_at_once_as_arm_by_arm():
-    run, losses = Run("dts", WIDE, 1000), np.empty(len(WIDE), np.int64)
-    for sample in np.arange(200, dtype=np.uint64):
+def all_losses(tournament, biases, samples):
+    rng, losses = new_rng(0), []
+    for _ in range(samples):
+        count_all_losses(tournament, biases, rng)
+        losses.append(tournament.losses[: len(biases)].astype(int))
+    return np.array(losses)
+
+
+def test_tossing_all_coins_gives_losses_with_the_means_and_covariances_of_the_posterior():
+    run, samples = Run("dts", WIDE, 1000), 5000
+    for _ in range(900):
         run.duel()
-        count_all_losses(run.state.biases, sample, losses)
-        one_by_one = [sampled_losses(run.state.biases, sample, arm, 99) for arm in range(len(WIDE))]
-        assert losses.tolist() == one_by_one
+    losses = all_losses(run.state.tournament, run.state.biases, samples)
+    chances = stats.beta.cdf(0.5, run.wins + 1, run.wins.T + 1) * (1 - np.eye(len(WIDE)))
+    variances = (chances * chances.T).sum(axis=1)
+    assert set(losses.sum(axis=1)) == {math.comb(len(WIDE), 2)}
+    errors = (losses.mean(axis=0) - chances.sum(axis=1)) / np.sqrt(variances / samples)
+    assert np.abs(errors).max() < 4
+    gaps = np.cov(losses.T) - (np.diag(variances) - chances * chances.T)
+    assert np.abs(gaps / np.sqrt(np.outer(variances, variances) / samples)).max() < 5
+
+
+def test_a_coin_whose_bias_is_too_small_for_16_bits_still_wins_as_often_as_it_should():
+    size, samples, chance = 200, 4000, 2.0**-18
+    tournament, biases = new_tournament(size), new_biases(size)
+    tournament.coarse_biases[:], biases[np.triu_indices(size, 1)] = 0, chance * 2**53
+    # Without an upset, each arm loses to all later arms. An upset moves one loss to a later arm.
+    moved = all_losses(tournament, biases, samples) - np.arange(size)[::-1]
+    expected = chance * samples * math.comb(size, 2)
+    assert np.abs(moved).sum() / 2 == pytest.approx(expected, abs=4 * math.sqrt(expected))
 
 
 @seeds
