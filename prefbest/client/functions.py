@@ -62,9 +62,10 @@ class Answers:
             if rows:
                 self._store_despite_interruption(rows)
         except Error as error:
-            error.details["unsaved"] = rows
-            error.add_note('The answers that were not stored are in its details["unsaved"].')
-            raise
+            if error.code != "already_done":  # which means that only the reply was lost
+                error.details["unsaved"] = rows
+                error.add_note('The answers that were not stored are in its details["unsaved"].')
+                raise
         self._saved_at = time.monotonic()
 
     def _store_despite_interruption(self, rows: list[Row]) -> None:

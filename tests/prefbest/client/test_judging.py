@@ -193,3 +193,15 @@ def test_answers_are_stored_during_a_long_round_and_kept_if_they_cannot_be(
         study.judge(judge, assessor="ada")
     assert len(study.judgments()) == 2
     assert study.add(failure.value.details["unsaved"], assessor="ada")["total"] == 3
+
+
+def test_judging_goes_on_if_only_the_reply_to_some_answers_is_lost(study, network):
+    def restart(deliver):
+        deliver()
+        return httpx.Response(409, json={"code": "already_done", "message": "It was made."})
+
+    def judge(pair):
+        network.faults = [restart]
+        return lowest_id(pair)
+
+    assert study.judge(judge, assessor="ada") == Judgment.objects.count() == 9
