@@ -9,6 +9,7 @@ from typing import Any
 
 from evaluation.errors import InputError, examples
 from evaluation.formats import in_memory
+from evaluation.formats.cells import is_data_frame
 from evaluation.formats.in_memory import ByDocument, Given
 from evaluation.formats.preferences import outcomes_by_topic
 from evaluation.formats.runs import ranked
@@ -120,7 +121,7 @@ def evaluate(
         >>> scores.mean("bm25", "MRR"), scores.mean("bm25", "ppref")
         (0.5, 0.5)
     """
-    if in_memory.is_data_frame(runs):
+    if is_data_frame(runs):
         runs = {"run": runs}
     if not isinstance(runs, Mapping):
         raise InputError("Give each run a name, as in evaluate({'bm25': run}, ...).")
