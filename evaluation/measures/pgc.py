@@ -49,19 +49,33 @@ class PreferenceGraph:
 
     def pgc(self, ranks: Sequence[Integers] | Integers, p: float = DEFAULT_P) -> list[float]:
         """Return the PGC of several rankings, each given as the result of `ranks`."""
-        table = np.array(ranks)
-        in_both_from = np.maximum(table, self._ideal_ranks(table)).clip(max=DEPTH)
-        scores: list[float] = _gains(p)[in_both_from].sum(axis=1).tolist()
+        scores: list[float] = pgc_on_graphs([self._edges], np.array(ranks), p)[0].tolist()
         return scores
 
     def ideal_ranking(self, ranking: Sequence[str]) -> list[str]:
         """Return the ideal ranking for one run's ranking."""
-        (ideal,) = self._ideal_ranks(np.array([self.ranks(ranking)]))
-        return [self.doc_ids[node] for node in ideal.argsort()]
+        ideal = ideal_ranks([self._edges], _places(np.array([self.ranks(ranking)])))
+        return [self.doc_ids[node] for node in ideal.ravel().argsort()]
 
-    def _ideal_ranks(self, ranks: Integers) -> Integers:
-        """Return the ideal ranks for each row of `ranks`. Unretrieved nodes go by their ids."""
-        return ideal_ranks(self._edges, ranks.argsort(kind="stable").argsort())
+
+def pgc_on_graphs(
+    graphs: Sequence[Integers], ranks: Integers, p: float = DEFAULT_P
+) -> NDArray[np.float64]:
+    """Return the PGC by each of several graphs of one topic (row) of each ranking (column).
+
+    The nodes are the documents in the order of their ids. A graph is given as rows of (winner,
+    loser), and `ranks` has a row from `ranks_in` for each ranking.
+    """
+    ideal = ideal_ranks(graphs, _places(ranks))
+    judged = np.array([len(np.unique(edges)) for edges in graphs])[:, None, None]
+    in_both_from = np.where(ideal < judged, np.maximum(ideal, ranks), DEPTH)
+    scores: NDArray[np.float64] = _gains(p).take(in_both_from, mode="clip").sum(axis=-1)
+    return scores
+
+
+def _places(ranks: Integers) -> Integers:
+    """Number the nodes in the order of each ranking. Unretrieved nodes go by their ids."""
+    return ranks.argsort(kind="stable").argsort()
 
 
 @lru_cache(maxsize=16)

@@ -5,10 +5,9 @@ A duel is a counted judgment, written as the indices of its winner and its loser
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import product
 from math import comb
 from typing import NamedTuple
 
@@ -91,11 +90,6 @@ class TopicRecord:
 
     def doc_ids(self, indices: list[int] | set[int]) -> list[str]:
         return [doc_id for index in indices for doc_id in self.items[index].doc_ids]
-
-    def edges(self, wins: Iterable[Sequence[int]]) -> list[tuple[str, str]]:
-        """Return each (winner, loser) by document id, once for each copy of either."""
-        copies = [item.doc_ids for item in self.items]
-        return [edge for won, lost in wins for edge in product(copies[won], copies[lost])]
 
 
 @dataclass

@@ -59,8 +59,9 @@ def read_sources(campaign: Campaign) -> dict[int, Source]:
             left, right = items if on_left else items[::-1]
             files[batch].append(_Line(pk, left, right, left_won))
     # Small files show their order only when they are taken together.
-    lines = [line for own in files.values() if _look_shuffled(own) for line in own]
-    if _look_shuffled(lines):
+    shuffled = [own for own in files.values() if _look_shuffled(own)]
+    lines = [line for own in shuffled for line in own]
+    if len(shuffled) == 1 or _look_shuffled(lines):
         for line in lines:
             sources[line.pk] = Source(sources[line.pk].assessor, line.left_won)
     return sources

@@ -1,8 +1,10 @@
 """Score every run on every topic, by each measure that the campaign's data allows."""
 
 import math
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +17,8 @@ from evaluation.measures.ppref_of_runs import ppref_and_wpref
 from evaluation.significance import Floats, measured_means
 from evaluation.wins import decided
 from judging.reports.data import CampaignData, TopicRecord
+
+_Copy = TypeVar("_Copy")
 
 MRR, EXPECTED_MRR, PGC, NDCG, COMPAT = "MRR", "Expected MRR", "PGC", "nDCG@10", "Compat"
 _NDCG_DEPTH = 10
@@ -157,11 +161,19 @@ def item_ranks(data: CampaignData, record: TopicRecord) -> Floats:
     return reciprocal_ranks(data, record.query_id, [item.doc_ids for item in record.items])
 
 
+def between_copies(
+    wins: Iterable[Sequence[int]], copies: Sequence[Sequence[_Copy]]
+) -> list[tuple[_Copy, _Copy]]:
+    """Repeat each (winner, loser) for every copy of either. `copies` lists them by item."""
+    return [edge for won, lost in wins for edge in product(copies[won], copies[lost])]
+
+
 def _on_preferences(data: CampaignData) -> list[Measure]:
     """Score the runs by PGC, ppref and wpref, on the topics in which a judgment has a winner."""
     by_topic = {}
     for record in data.scored:
-        if edges := record.edges(decided(record.duels)):
+        copies = [item.doc_ids for item in record.items]
+        if edges := between_copies(decided(record.duels), copies):
             ranks, graph = data.ranks[record.query_id], PreferenceGraph(edges)
             winners, losers = map(ranks.of, zip(*edges, strict=True))
             pgc = graph.pgc(ranks.of(graph.doc_ids))

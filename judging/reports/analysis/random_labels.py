@@ -4,6 +4,7 @@ A label marks a passage as the best of its topic. The method is from section 5.4
 """
 
 from dataclasses import dataclass
+from itertools import repeat
 
 import numpy as np
 
@@ -83,7 +84,7 @@ def try_random_labels(data: CampaignData, measures: list[Measure]) -> RandomLabe
         matched += ranks[:, drawn].max(axis=2)
     trials[~by_name[MRR].measured] = matched[~by_name[MRR].measured] = np.nan
     reference = by_name.get(NDCG) or by_name.get(PGC)
-    taus = [kendall_tau(trial, reference.means) for trial in trials.T] if reference else []
+    taus = list(map(kendall_tau, trials.T, repeat(reference.means))) if reference else []
     on_labels = [measure for measure in measures if measure.name == MRR or measure.other_labels]
     return RandomLabels(
         reference=reference.name if reference else None,

@@ -17,10 +17,10 @@ from evaluation.aggregation import SAME_SCORE, linked_groups
 from evaluation.agreement import most_wins, twin_finals
 from evaluation.bradley_terry import fit_each
 from evaluation.measures.ideal_ranks import Integers
-from evaluation.measures.pgc import PreferenceGraph
+from evaluation.measures.pgc import pgc_on_graphs
 from evaluation.significance import Floats, kendall_tau, measured_means
 from evaluation.wins import Tie, WinOrTie, decided
-from judging.reports.analysis.measures import item_ranks
+from judging.reports.analysis.measures import between_copies, item_ranks
 from judging.reports.data import CampaignData, TopicRecord
 
 SPLITS = 10
@@ -86,10 +86,14 @@ def compare_halves(data: CampaignData) -> Replication | None:
         for n in range(len(splits))
     ]
     if len(data.runs) > 1 and max(sizes) <= _LARGEST_POOL_FOR_PGC:
-        for n, (split, result) in enumerate(zip(splits, results, strict=True)):
-            if n % SPLITS < _SPLITS_FOR_PGC:
-                means = (_mean_pgc(data, records, half) for half in zip(*split, strict=True))
-                result.pgc_tau = kendall_tau(*means)
+        chosen = [n for n in range(len(splits)) if n % SPLITS < _SPLITS_FOR_PGC]
+        by_topic = [
+            _pgc(data, record, [own[2 * n + half] for n in chosen for half in (0, 1)])
+            for record, own in zip(records, halves, strict=True)
+        ]
+        means = [measured_means(scores) for scores in np.stack(by_topic, axis=-1)]
+        for n, first, second in zip(chosen, means[::2], means[1::2], strict=True):
+            results[n].pgc_tau = kendall_tau(first, second)
     real, at_random = results[:SPLITS], results[SPLITS:]
     return Replication(
         topics=len(records),
@@ -113,15 +117,23 @@ def _can_be_halved(duels: list[WinOrTie]) -> bool:
     return bool(decided(duels)) and len(groups) == 1 and len(duels) // 2 >= len(groups[0]) - 1
 
 
-def _mean_pgc(data: CampaignData, records: list[TopicRecord], duels: Sequence[Integers]) -> Floats:
-    """Return each run's mean PGC, given each topic's judgments."""
-    scores = []
-    for record, own in zip(records, duels, strict=True):
-        edges = record.edges(own[own[:, 2] == 0, :2].tolist())
-        if edges and record.query_id not in data.unranked:
-            graph = PreferenceGraph(edges)
-            scores.append(graph.pgc(data.ranks[record.query_id].of(graph.doc_ids)))
-    return measured_means(np.reshape(scores, (len(scores), len(data.runs))).T)
+def _pgc(data: CampaignData, record: TopicRecord, sets: list[Integers]) -> Floats:
+    """Return the PGC by each set of a topic's judgments (row) of each run (column).
+
+    A set that has only ties gives NaN, and so does a topic on which the runs are not scored.
+    """
+    doc_ids = sorted(record.pool)
+    node_of = {doc_id: node for node, doc_id in enumerate(doc_ids)}
+    copies = [[node_of[doc_id] for doc_id in item.doc_ids] for item in record.items]
+    graphs = [
+        np.array(between_copies(duels[duels[:, 2] == 0, :2].tolist(), copies), np.int64).reshape(
+            -1, 2
+        )
+        for duels in sets
+    ]
+    scores = pgc_on_graphs(graphs, data.ranks[record.query_id].of(doc_ids))
+    scores[[not len(edges) or record.query_id in data.unranked for edges in graphs]] = np.nan
+    return scores
 
 
 def _as_array(duels: list[WinOrTie]) -> Integers:

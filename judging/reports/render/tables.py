@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from itertools import combinations, zip_longest
 
+import numpy as np
+
 from judging.reports.analysis.measures import Measure, as_reported
 from judging.reports.analysis.quality import Quality
 from judging.reports.analysis.random_labels import RandomLabels
@@ -51,11 +53,14 @@ def significance_rows(run_table: RunTable) -> Iterator[CsvRow]:
     yield "measure", "run_a", "run_b", "difference", "p", "p_holm"
     for column in run_table.columns:
         names = column.run_names
-        differences = [column.differences_from(run) for run in range(len(names))]
-        for a, b in combinations(range(len(names)), 2):
-            pair = column.measure.name, names[a], names[b]
-            p_values = [as_reported(p[a, b]) for p in column.tests] if column.tests else [None] * 2
-            yield *pair, as_reported(differences[a][b]), *p_values
+        first, second = np.triu_indices(len(names), 1)
+        differences = np.array([column.differences_from(run) for run in range(len(names))])
+        p_values = column.tests or [np.full_like(differences, np.nan)] * 2
+        values = (
+            map(as_reported, table[first, second].tolist()) for table in (differences, *p_values)
+        )
+        for pair, *numbers in zip(combinations(names, 2), *values, strict=True):
+            yield column.measure.name, *pair, *numbers
 
 
 def correlation_rows(run_table: RunTable) -> Iterator[CsvRow]:
