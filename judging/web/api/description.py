@@ -22,8 +22,8 @@ Make a token on the page [API tokens](/tokens/), and give it under **Authorize**
 A usual program creates a campaign, and then gets its requests and adds judgments until its status
 says that it is done. A route that takes tables accepts either JSON records or uploaded files.
 
-Work that takes more than a few seconds is answered with the status 202 and an address in `poll`.
-Get that address until the reply has no `poll`. It is then the reply to your request.
+Work that takes more than a few seconds is answered with the status 202 and an address in “poll”.
+Get that address until the reply has no “poll”. It is then the reply to your request.
 """
 _KEY = {
     "in": "header",
@@ -76,5 +76,5 @@ def _or_pending(own: Json | None) -> Json:
     schema = own["content"]["application/json"]["schema"] if own else _PENDING
     if schema != _PENDING:
         schema = {"anyOf": [schema, _PENDING]}
-    text = "Long work has begun. If the reply has `poll`, get that address until it has none."
+    text = "Long work has begun. If the reply has “poll”, get that address until it has none."
     return {"description": text, "content": {"application/json": {"schema": schema}}}

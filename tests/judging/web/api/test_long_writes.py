@@ -39,6 +39,7 @@ class Hold:
 
     def at(self, name):
         step = getattr(judgments, name)
+        self._free.clear()
 
         def held(*arguments):
             self.reached.set()
@@ -219,7 +220,12 @@ def test_the_client_polls_and_sends_an_interrupted_write_again(hold, adding, mon
     assert study.add(rows, again=True)["counted"] == Judgment.objects.count() == 2
     assert [each.method for each in network.requests] == ["POST", "GET", "GET", "POST"]
 
-    monkeypatch.setattr(waiting, "WAIT_SECONDS", 0)
+    def ended(deliver):
+        hold.release()
+        return deliver()
+
+    hold.at(BEFORE_THE_CHANGE)
+    network.faults = [lambda deliver: deliver(), ended]
     with pytest.raises(prefbest.Error, match="already added") as refusal:
         study.add(rows)
     assert (refusal.value.code, network.requests[-1].method) == ("already_added", "GET")
