@@ -55,7 +55,7 @@ def main() -> None:
             }
             if files in (small, yan):
                 costs["--svg-only"] = run(_SOURCE, folder, *report, "--svg-only")
-                costs["all formats"] = run(_SOURCE, folder, *report)
+            costs["all formats"] = run(_SOURCE, folder, *report)
             if other and study != _LARGEST_POOL:
                 run(other, folder, "import", study, *files)
                 costs["the other release"] = run(other, folder, *report)

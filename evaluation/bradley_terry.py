@@ -36,7 +36,8 @@ def fit_each(n_items: int, sets: Sequence[tuple[NDArray[np.int64], _Floats]]) ->
     the sets at once, which is much quicker than fitting small sets one by one.
     """
     size = n_items * len(sets)
-    winners, losers = np.concatenate([pairs + n * n_items for n, (pairs, _) in enumerate(sets)]).T
+    numbered = np.concatenate([pairs + n * n_items for n, (pairs, _) in enumerate(sets)])
+    winners, losers = np.ascontiguousarray(numbered.T)
     counts, strengths = np.concatenate([counts for _, counts in sets]), np.zeros(size)
 
     def upsets_and_slope(at: _Floats) -> tuple[_Floats, _Floats]:
@@ -80,7 +81,7 @@ def _solve(
         return np.asarray(steps, np.float64).ravel()
 
     def curvature_times(change: _Floats) -> _Floats:
-        pull = weights * (change[winners] - change[losers])
+        pull = weights * (change.take(winners) - change.take(losers))
         of_judgments = np.bincount(winners, pull, size) - np.bincount(losers, pull, size)
         return of_judgments + PRIOR_PRECISION * change
 

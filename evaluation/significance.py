@@ -7,7 +7,7 @@ not measured.
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +20,7 @@ _Singles = NDArray[np.float32]
 RESAMPLES = 10_000
 _MOST_TOPICS_TO_ENUMERATE = 16
 # Work is done in blocks that fit into the processor's cache.
-_PAIRS_PER_BLOCK, _TOPICS_PER_BLOCK, _RESAMPLES_PER_BLOCK = 128, 64, 256
+_PAIRS_PER_BLOCK, _TILTED_PER_BLOCK, _TOPICS_PER_BLOCK, _RESAMPLES_PER_BLOCK = 128, 16, 64, 256
 _ROUNDING = 5e-7  # sums that are this close count as equal
 # A hit is a flip of signs that gives a sum at least as extreme as the observed sum. This many hits,
 # or this many tilted flips, give a p-value a relative error of about 5%.
@@ -137,9 +137,9 @@ def paired_tests(scores: Floats, *, only: int | None = None, seed: int = 0) -> P
     differences = _scaled(np.nan_to_num(scores[first] - scores[second]))
     if n_topics <= _MOST_TOPICS_TO_ENUMERATE:
         bits = np.arange(2**n_topics)[:, None] >> np.arange(n_topics) & 1
-        p_values = _hits(differences, bits.T) / 2**n_topics
+        p_values = _hits(differences, 2 * bits.T.astype(np.float32) - 1) / 2**n_topics
     else:
-        p_values = _sampled_p_values(differences, np.random.default_rng(seed))
+        p_values = _sampled_p_values(differences, _draw_flips(n_topics, seed))
     tests = PairedTests(*np.where(np.eye(n_runs), 1.0, np.full((2, n_runs, n_runs), np.nan)))
     for matrix, values in zip(tests, (p_values, holm(p_values)), strict=True):
         matrix[first, second] = matrix[second, first] = values
@@ -221,20 +221,37 @@ def _scaled(differences: Floats) -> Floats:
     return real / np.where(sizes > 0, sizes, 1)
 
 
-def _sampled_p_values(differences: Floats, rng: np.random.Generator) -> Floats:
-    n_topics = differences.shape[1]
+class _Flips(NamedTuple):
+    """The random numbers of the tests, with a row for each topic and a column for each flip."""
+
+    #: 1 or -1, for the plain flips.
+    signs: _Singles
+    #: For the tilted flips: uniform numbers in rising order, and each flip's position among them.
+    #: The positions compare as the numbers do, and are half as long.
+    uniform: _Singles
+    positions: NDArray[np.int16]
+
+
+@lru_cache(maxsize=1)  # a report asks for the same flips for each measure
+def _draw_flips(n_topics: int, seed: int) -> _Flips:
+    rng = np.random.default_rng(seed)
+    signs = 2 * rng.integers(0, 2, (n_topics, RESAMPLES), dtype=bool).astype(np.float32) - 1
+    uniform = rng.random((n_topics, _TILTED_FLIPS), dtype=np.float32)
+    return _Flips(signs, np.sort(uniform), uniform.argsort().argsort().astype(np.int16))
+
+
+def _sampled_p_values(differences: Floats, flips: _Flips) -> Floats:
     # Hoeffding's (1963) bound shows at once that some pairs would get too few hits.
     squares = np.maximum((differences**2).sum(axis=1), _ROUNDING)
     bounds = 2 * np.exp(-(differences.sum(axis=1) ** 2) / squares / 2)
     may_hit, hits = bounds * RESAMPLES > 0.75 * _ENOUGH_HITS, np.zeros(len(differences))
-    kept = rng.integers(0, 2, (n_topics, RESAMPLES), dtype=bool)
-    hits[may_hit] = _hits(differences[may_hit], kept)
+    hits[may_hit] = _hits(differences[may_hit], flips.signs)
     p_values = (hits + 1) / (RESAMPLES + 1)
-    p_values[hits < _ENOUGH_HITS] = _small_p_values(differences[hits < _ENOUGH_HITS], rng)
+    p_values[hits < _ENOUGH_HITS] = _small_p_values(differences[hits < _ENOUGH_HITS], flips)
     return p_values
 
 
-def _small_p_values(differences: Floats, rng: np.random.Generator) -> Floats:
+def _small_p_values(differences: Floats, flips: _Flips) -> Floats:
     """Estimate p-values by importance sampling with exponential tilting.
 
     The signs are drawn with a bias, the tilt, that makes the observed sum typical. About half of
@@ -252,9 +269,8 @@ def _small_p_values(differences: Floats, rng: np.random.Generator) -> Floats:
     tilted = tilts[:, None] * sizes
     log_scales = (tilted + np.log1p(np.exp(-2 * tilted)) - np.log(2)).sum(axis=1) - tilts * observed
     chances_of_minus = ((1 - np.tanh(tilted)) / 2).astype(np.float32)
-    uniform = rng.random((sizes.shape[1], _TILTED_FLIPS), dtype=np.float32)
     weights = np.empty(len(sizes))
-    for pairs, sums in _sums_of_minus(sizes.astype(np.float32), chances_of_minus, uniform):
+    for pairs, sums in _sums_of_minus(sizes.astype(np.float32), chances_of_minus, flips):
         excess = (1 - observed[pairs, None]).astype(np.float32) - 2 * sums
         is_hit = excess >= -_ROUNDING
         exponents = -tilts[pairs, None].astype(np.float32) * np.maximum(excess, -_ROUNDING)
@@ -264,37 +280,34 @@ def _small_p_values(differences: Floats, rng: np.random.Generator) -> Floats:
 
 
 def _sums_of_minus(
-    sizes: _Singles, chances: _Singles, uniform: _Singles
+    sizes: _Singles, chances: _Singles, flips: _Flips
 ) -> Iterator[tuple[slice, _Singles]]:
     """Yield blocks of pairs, each with the total size that every flip gives a minus sign.
 
-    A topic gets that sign in a flip if their number in `uniform` is below the pair's chance.
+    A topic gets that sign in a flip if their uniform number is below the pair's chance.
     """
-    # The numbers' ranks compare as the numbers do, and are half as long.
-    ranks = uniform.argsort().argsort().astype(np.int16)
-    limits = np.array(list(map(np.searchsorted, np.sort(uniform), chances.T)), np.int16).T
-    for start in range(0, len(sizes), _PAIRS_PER_BLOCK):
-        pairs = slice(start, start + _PAIRS_PER_BLOCK)
-        sums = np.zeros((len(sizes[pairs]), uniform.shape[1]), np.float32)
-        for first in range(0, len(ranks), _TOPICS_PER_BLOCK):
+    limits = np.column_stack([*map(np.searchsorted, flips.uniform, chances.T)]).astype(np.int16)
+    for start in range(0, len(sizes), _TILTED_PER_BLOCK):
+        pairs = slice(start, start + _TILTED_PER_BLOCK)
+        sums = np.zeros((len(sizes[pairs]), _TILTED_FLIPS), np.float32)
+        for first in range(0, sizes.shape[1], _TOPICS_PER_BLOCK):
             topics = slice(first, first + _TOPICS_PER_BLOCK)
             for own, size, limit in zip(sums, sizes[pairs], limits[pairs], strict=True):
-                minus = ranks[topics] < limit[topics, None]
+                minus = flips.positions[topics] < limit[topics, None]
                 own += size[topics] @ minus.view(np.uint8).astype(np.float32)
         yield pairs, sums
 
 
-def _hits(differences: Floats, kept: NDArray[Any]) -> Floats:
+def _hits(differences: Floats, signs: _Singles) -> Floats:
     """Count, for each pair, the flips of signs whose sum is as far from 0 as the real sum.
 
-    `kept` has a column for each flip, with 1 for a topic that keeps its sign and otherwise 0.
+    `signs` has a column for each flip, with 1 for a topic that keeps its sign and otherwise -1.
     """
     hits = np.zeros(len(differences))
-    flips = 2 * kept.astype(np.float32) - 1
     for start in range(0, len(differences), _PAIRS_PER_BLOCK):
         block = differences[start : start + _PAIRS_PER_BLOCK].astype(np.float32)
         observed = np.abs(block.sum(axis=1, keepdims=True)) - np.float32(_ROUNDING)
-        sums = block @ flips
+        sums = block @ signs
         reached = np.abs(sums, out=sums) >= observed
         hits[start : start + len(block)] = list(map(np.count_nonzero, reached))
     return hits

@@ -162,7 +162,7 @@ def _log_likelihood(
     judgments of the pair, and s is how many of those had the same winner.
     """
     spread = topic_spread(tables, hypothesis[0], shift)
-    win_rates = tables.win_rates[spread, hypothesis[1], hypothesis[2]].reshape(LEVELS * LEVELS)
+    win_rates = tables.win_rates[spread, hypothesis[1], hypothesis[2]].flat
     pair_noise = np.float32(tables.pair_noises[hypothesis[3]])
     total, end = 0.0, evidence.win_starts[topic + 1]
     for first in range(evidence.win_starts[topic], end, _PER_LOGARITHM):

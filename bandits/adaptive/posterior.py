@@ -45,13 +45,16 @@ class Posterior:
         self.hypothesis = self._tables.first_guess.copy()
         self.shifts = np.full(len(self.starts) - 1, model.NO_SHIFT, np.int64)
 
-    def sample(self, sweeps: int, burn_in: int) -> Draws:
-        """Advance the chain by `burn_in` sweeps, then return the draws of `sweeps` more."""
-        shape = (len(self.levels), sweeps + 1)
+    def sample(self, sweeps: int, burn_in: int, *, with_levels: bool = True) -> Draws:
+        """Advance the chain by `burn_in` sweeps, then return the draws of `sweeps` more.
+
+        The draws are the same without their levels, but quicker.
+        """
+        of_levels = (len(self.levels) if with_levels else 0, sweeps + 1)
         draws = Draws(
-            np.zeros(shape, np.uint8),
-            np.zeros(shape, np.float32),
-            np.zeros(shape, np.uint8),
+            np.zeros(of_levels, np.uint8),
+            np.zeros((len(self.levels), sweeps + 1), np.float32),
+            np.zeros(of_levels, np.uint8),
             np.zeros((sweeps + 1, len(model.SHAPE)), np.int64),
             np.zeros((sweeps + 1, len(self.shifts)), np.int64),
         )

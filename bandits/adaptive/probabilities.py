@@ -98,7 +98,7 @@ def best_probabilities(
     work = 1 + len(best) + len(answers.pairs)
     blocks = min(max(_EFFORT // work, _FEWEST_BLOCKS), _MOST_BLOCKS)
     for block in range(blocks):
-        draws = posterior.sample(_SWEEPS, 0 if block else _BURN_IN)
+        draws = posterior.sample(_SWEEPS, 0 if block else _BURN_IN, with_levels=False)
         best += mean_best(draws) / blocks
         hypotheses.append(draws.hypotheses)
         if topics:

@@ -65,7 +65,8 @@ class Draws(NamedTuple):
     """The samples of one run of the chain.
 
     The first three arrays have a row for each item, and column s is the state after sweep s. Column
-    0 is the state before the first sweep that counts.
+    0 is the state before the first sweep that counts. The two arrays of levels may instead have no
+    rows, and then they are not filled.
     """
 
     levels: Levels
@@ -167,8 +168,12 @@ def _draw_levels(
             if column:
                 mass = _mass_among_best(weights, level_counts, top)
                 best[item, column] = mass / total
-                levels_if_best[item, column] = _level_at(weights, mass * rng.random())
-            levels[item] = drawn[item, column] = _level_at(weights, float(total) * rng.random())
+                mass *= rng.random()
+                if len(levels_if_best):
+                    levels_if_best[item, column] = _level_at(weights, mass)
+            levels[item] = _level_at(weights, float(total) * rng.random())
+            if len(drawn):
+                drawn[item, column] = levels[item]
             level_counts[levels[item]] += 1
 
 

@@ -6,7 +6,7 @@ with that ideal ranking.
 """
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from operator import neg
 
 from evaluation.measures.rbo import DEFAULT_P, DEPTH, gain_from_depth
@@ -19,20 +19,32 @@ def compatibility(
     normalize: bool = True,
 ) -> float:
     """Return the compatibility. With `normalize`, divide it by the ideal ranking's own score."""
-    # The authors' script, unlike trec_eval, keeps full precision and breaks ties by ascending id.
-    ranking = sorted(zip(map(neg, scores.values()), scores, strict=True))
-    # Only the retrieved documents add to the overlap, so only they are given their ideal places.
-    next_place, relevant = {}, 0
+    return next(compatibilities([scores], grades, p, normalize))
+
+
+def compatibilities(
+    runs: Iterable[Mapping[str, float]],
+    grades: Mapping[str, float],
+    p: float = DEFAULT_P,
+    normalize: bool = True,
+) -> Iterator[float]:
+    """Yield the same as `compatibility` for each of several runs' scores on one topic."""
+    first_places, relevant = {}, 0
     for grade, count in sorted(Counter(grades.values()).items(), reverse=True):
         if grade > 0:
-            next_place[grade] = relevant
+            first_places[grade] = relevant
             relevant += count
-    gain, shared = gain_from_depth(p), []
-    for rank, (_, doc_id) in enumerate(ranking[:DEPTH]):
-        if (grade := grades.get(doc_id, 0)) > 0:
-            place = next_place[grade]
-            next_place[grade] = place + 1
-            if place < DEPTH:
-                shared.append(gain[rank if rank > place else place])
-    overlap = sum(shared, 0.0)
-    return overlap / sum(gain[:relevant]) if normalize and relevant else overlap
+    gain = gain_from_depth(p)
+    most = sum(gain[:relevant]) if normalize and relevant else 1.0
+    for scores in runs:
+        # The authors' script, unlike trec_eval, keeps full precision and breaks ties by lowest id.
+        ranking = sorted(zip(map(neg, scores.values()), scores, strict=True))
+        # Only the retrieved documents add to the overlap, so only they get their ideal places.
+        next_place, shared = first_places.copy(), []
+        for rank, (_, doc_id) in enumerate(ranking[:DEPTH]):
+            if (grade := grades.get(doc_id, 0)) > 0:
+                place = next_place[grade]
+                next_place[grade] = place + 1
+                if place < DEPTH:
+                    shared.append(gain[rank if rank > place else place])
+        yield sum(shared, 0.0) / most

@@ -74,9 +74,11 @@ def _use_small_font(figure: Figure) -> None:
     """Have the figure use the small copy of the font, if that has all its characters."""
     texts = figure.findobj(Text)
     if all(CHARACTERS.issuperset(text.get_text()) for text in texts):
-        file = small_font(font_manager.findfont(_FONT))
-        for text in texts:
-            text.get_fontproperties().set_file(file)
+        whole = font_manager.findfont(_FONT)
+        small = small_font(whole)
+        for properties in map(Text.get_fontproperties, texts):
+            if font_manager.findfont(properties) == whole:  # a user's settings may name another
+                properties.set_file(small)
 
 
 def _lay_out(figure: Figure) -> None:

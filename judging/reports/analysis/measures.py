@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evaluation.formats.qrels import Qrels
-from evaluation.measures.compatibility import compatibility
+from evaluation.measures.compatibility import compatibilities
 from evaluation.measures.graded import GRADED
 from evaluation.measures.pgc import UNRETRIEVED, PreferenceGraph
 from evaluation.measures.ppref_of_runs import ppref_and_wpref
@@ -185,13 +185,14 @@ def _on_preferences(data: CampaignData) -> list[Measure]:
 
 def _on_grades(data: CampaignData, qrels: Qrels) -> list[Measure]:
     """Score the runs by nDCG@10 and by compatibility."""
-    scores = np.zeros((len(_ON_GRADES), len(data.runs), len(qrels)))
+    runs = data.runs.values()
+    ndcg, compat = scores = np.zeros((len(_ON_GRADES), len(runs), len(qrels)))
     for column, (query_id, grades) in enumerate(qrels.items()):
         highest = sorted(grades.values())[-_NDCG_DEPTH:]
-        for row, run in enumerate(data.runs.values()):
+        for row, run in enumerate(runs):
             top = [grades.get(doc_id, 0) for doc_id in run.ranking(query_id, _NDCG_DEPTH)]
-            ndcg = GRADED["nDCG"](top, highest, _NDCG_DEPTH, 1)
-            scores[:, row, column] = ndcg, compatibility(run.scores_on(query_id), grades)
+            ndcg[row, column] = GRADED["nDCG"](top, highest, _NDCG_DEPTH, 1)
+        compat[:, column] = [*compatibilities((run.scores_on(query_id) for run in runs), grades)]
     return _named(_ON_GRADES, list(qrels), scores)
 
 

@@ -1,5 +1,6 @@
 """`prefbest report`: compute a campaign's report and write it to a folder."""
 
+import gc
 from argparse import ArgumentParser
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -62,6 +63,10 @@ class Command(CampaignCommand):
             help="Test the differences between runs, although some topics are unfinished or were "
             "stopped by the budget. Give this only if the campaign will get no more judgments.",
         )
+
+    def run_from_argv(self, argv: list[str]) -> None:
+        gc.disable()  # Nearly every object of a report is needed until the process ends.
+        super().run_from_argv(argv)
 
     def run(self, campaign: Campaign, options: dict[str, Any]) -> None:
         def name_of(assessor: Assessor) -> str:

@@ -30,3 +30,11 @@ def test_the_names_of_runs_are_in_order_and_inside_the_figure():
 
 def test_differences_are_drawn_even_if_no_topic_has_both_scores():
     assert b"No topic has a score" in draw("differences", differences("a", []), ["svg"])["svg"]
+
+
+def test_the_names_of_topics_stand_between_the_bars_and_the_label():
+    data = differences("a", [0.5]) | {"topics": ["W" * 20]}
+    svg = draw("differences", data, ["svg"])["svg"].decode()
+    name_ends = float(re.search(r'translate\([\d.]+ ([\d.]+)\) rotate\(-90\)">W+<', svg)[1])
+    label = float(re.search(r'y="([\d.]+)"[^>]*>Topic<', svg)[1])
+    assert name_ends + 7 < label < float(re.search(r'height="([\d.]+)pt"', svg)[1])
