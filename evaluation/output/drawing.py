@@ -77,7 +77,9 @@ def _use_small_font(figure: Figure) -> None:
         whole = font_manager.findfont(_FONT)
         small = small_font(whole)
         for properties in map(Text.get_fontproperties, texts):
-            if font_manager.findfont(properties) == whole:  # a user's settings may name another
+            # A user's settings may name another font. Matplotlib remembers its answer under the
+            # properties that it is given, so those must be a copy that does not change.
+            if font_manager.findfont(properties.copy()) == whole:
                 properties.set_file(small)
 
 
