@@ -1,6 +1,7 @@
 """Celery's entry points, and the functions that queue them.
 
-Each task takes ids and is safe to run twice. The periodic check finds the outstanding
+Celery calls these background jobs tasks, but they have nothing to do with an assessor's tasks.
+Each job takes ids and is safe to run twice. The periodic check finds the outstanding
 work in the database, so a lost message only delays the work. Plans and figures are queued again by
 whoever waits for them.
 """
@@ -31,7 +32,7 @@ from judging.selection import advancing
 
 logger = logging.getLogger(__name__)
 
-#: A campaign can be deleted while a task for it is queued or running. The task then just ends.
+#: A campaign can be deleted while a job for it is queued or running. The job then just ends.
 _unless_deleted = suppress(Campaign.DoesNotExist, NotFoundError)
 
 
@@ -39,7 +40,7 @@ _unless_deleted = suppress(Campaign.DoesNotExist, NotFoundError)
 def advance_campaign(campaign_id: int) -> None:
     """Finish the campaign's backlog, and run the selectors of its topics that need advancing.
 
-    If other tasks are waiting, this one goes to the end of the queue after each transaction.
+    If other jobs are waiting, this one goes to the end of the queue after each transaction.
     """
     with _unless_deleted:
         campaign = Campaign.objects.get(pk=campaign_id)
@@ -87,12 +88,12 @@ def answer_plan(key: str) -> None:
 
 @shared_task
 def keep_up_crowd(publication_id: int) -> None:
-    """Sync a publication with its crowd platform, without holding up the tasks behind this one."""
+    """Sync a publication with its crowd platform, without holding up the jobs behind this one."""
     run_aside(_sync_publication, publication_id)
 
 
 def _sync_publication(publication_id: int) -> None:
-    # The periodic check may have queued this task again just as the previous sync began.
+    # The periodic check may have queued this job again just as the previous sync began.
     for publication in syncing.due_publications().filter(pk=publication_id):
         for failure in syncing.sync_publication(publication) or []:
             facts = {"publication": publication_id, "error": failure}

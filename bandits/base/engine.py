@@ -5,9 +5,10 @@ implementation. An algorithm consists of a named tuple of arrays (its state) and
 functions:
 
 - `choose(state, board, rng, t)` returns the pair for duel number `t`, or NOBODY twice if it wants
-  no duel. It may refresh values that it has cached, but must change nothing else.
+  no duel. A pair that is `board.closed` counts as no duel. It may refresh values that it has
+  cached, but must change nothing else.
 - `update(state, board, rng, t, first, second, outcome)` is called after every duel, when the
-  scoreboard already includes that duel.
+  scoreboard already includes that duel. `scoreboard` lists the four outcomes.
 
 The state therefore depends only on the list of duels, and can be rebuilt from that list.
 """

@@ -36,7 +36,10 @@ class PairMatcher:
     limits: Limits
 
     def match(self) -> None:
-        """Give each request that is not closed its state, and its judgment if there is one."""
+        """Give each request its state, and its judgment if there is one.
+
+        A closed request keeps both, because the selector has acted on it.
+        """
         self._review_filled_requests()
         unfilled = [r for r in self.requests if not r.closed and r.judgment_id is None]
         for request in unfilled[: self.reserved]:

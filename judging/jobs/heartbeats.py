@@ -52,7 +52,7 @@ def alive() -> QuerySet[Heartbeat]:
 def release_lost_work() -> None:
     """Let work be queued again if its message was lost or its background worker gave it up.
 
-    A wrong guess is harmless, because every task is safe to run twice.
+    A wrong guess is harmless, because every job is safe to run twice.
     """
     workers = list(alive().filter(part__in=DATABASE_QUEUES))
     for worker in workers:
@@ -62,7 +62,7 @@ def release_lost_work() -> None:
         )
         if worker.reaches_broker and lost.exists():
             lost.delete()
-    # A claim is abandoned if it is older than the task of every living background worker. Its
+    # A claim is abandoned if it is older than the job of every living background worker. Its
     # holder was killed, or lost the database. A newer claim may not show in a heartbeat yet.
     starts = [each.busy_since for each in workers if each.part == ANALYSIS_QUEUE]
     oldest = min(filter(None, [timezone.now() - LONGEST_SILENCE, *starts]))

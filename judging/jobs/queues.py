@@ -1,6 +1,6 @@
-"""Sending Celery tasks to the background workers, through a broker that may be unreachable.
+"""Sending jobs, which Celery calls tasks, to the background workers. The broker may be unreachable.
 
-A `QueuedTask` row records each task that has been sent and not yet started. A task with such a
+A `QueuedTask` row records each job that has been sent and not yet started. A job with such a
 row is not sent again, so the queues stay short while the background workers are down. If a
 message is lost, the periodic check deletes its row (see `heartbeats.release_lost_work`).
 """
@@ -22,7 +22,7 @@ from judging.models import QueuedTask
 if TYPE_CHECKING:
     from celery import Task
 
-#: The queue of each task that is not in the judging queue.
+#: The queue of each job that is not in the judging queue.
 _QUEUES = {
     "judging.tasks.refresh_report": ANALYSIS_QUEUE,
     "judging.tasks.draw_for_archive": ANALYSIS_QUEUE,
@@ -39,12 +39,12 @@ logger = logging.getLogger(__name__)
 
 
 def needs_workers() -> bool:
-    """Return False in a rehearsal or a test, where each task runs in the process that sends it."""
+    """Return False in a rehearsal or a test, where each job runs in the process that sends it."""
     return not current_app.conf.task_always_eager
 
 
 def send(task: "Task[..., None]", subject: int | str) -> None:
-    """Queue the task with `subject` as its argument, unless it is already waiting in the queue.
+    """Queue the job with `subject` as its argument, unless it is already waiting in the queue.
 
     Another thread talks to the broker, so the caller neither waits for it nor sees it fail.
     """
@@ -62,7 +62,7 @@ def send(task: "Task[..., None]", subject: int | str) -> None:
 
 
 def others_are_waiting(task: "Task[..., None]", subject: int | str) -> bool:
-    """Return True if this task's queue has another task, or the same for another subject."""
+    """Return True if this job's queue has another job, or the same for another subject."""
     queue = QueuedTask.objects.filter(queue=_QUEUES.get(task.name, JUDGING_QUEUE))
     return needs_workers() and queue.exclude(name=f"{task.name} {subject}").exists()
 
@@ -90,9 +90,9 @@ def run_aside(job: Callable[[int], None], subject: int) -> None:
 
 
 def mark_started(task_id: str) -> None:
-    """Allow the task to be queued again.
+    """Allow the job to be queued again.
 
-    Call this before the task reads anything, so that every change is seen by this run or the next.
+    Call this before the job reads anything, so that every change is seen by this run or the next.
     """
     with writing():
         QueuedTask.objects.filter(name=task_id).delete()

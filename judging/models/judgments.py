@@ -146,7 +146,9 @@ class Request(models.Model):
     class State(models.TextChoices):
         OPEN = "open"
         RESERVED = "leased"  # its pair is in an open task
-        HELD = "held"  # one more answer would take its pair past the per-pair limit
+        # One more answer would take its pair past the per-pair limit, or several assessors have
+        # reported the pair as broken.
+        HELD = "held"
         FILLED = "filled"
         SKIPPED = "skipped"  # its pair can get no new judgment, so the selector goes without
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bandits.selectors.clarke import Clarke
+from bandits.selectors.matches import Select
 from judging.counting.schedules import schedule_of
 from judging.counting.shares import expected_shares
 from judging.models import Campaign
@@ -64,7 +65,8 @@ def _typical_rounds(campaign: Campaign, size: int) -> list[_Round]:
     if issubclass(campaign.selector_class, Clarke):
         return _clarke_rounds(size, *(int(params[name]) for name in ("n", "m", "finals")), limit)
     # A knockout's match is m duels of one pair. If m is left open, it stays within the limit.
-    match = params.get("m") or 1
+    # For any other selector, each duel is taken to need a judgment.
+    match = (params["m"] or 1) if issubclass(campaign.selector_class, Select) else 1
     return [_Round(match, min(match, limit))]
 
 

@@ -8,16 +8,21 @@ To add a platform:
    A platform without an API usually needs no code, because `link.Link` serves them all.
 2. Add the class to `PLATFORMS` below, under a name of at most 10 characters. The Crowd page and
    the `publish` command then offer it.
-3. If it has settings of its own, add them as fields of `Publication`, make a migration, and name
-   the fields in `options`.
-4. If it has a credential, list that variable in prefbest/config/redaction.py, which hides it in
+3. Name in `options` the fields of `Publication` that the operator may set. If it needs a new field,
+   make a migration, and add the field to `CrowdTerms` in prefbest/client/settings.py too.
+4. The variable PREFBEST_<NAME>_ENDPOINT replaces `default_endpoint`. Set it to http://127.0.0.1:0
+   in tests/settings.py, so that no test can reach the real platform. List it in docker-compose.yml
+   and docs/reference/settings.md.
+5. If it has a credential, list that variable in prefbest/config/redaction.py, which hides it in
    logs, and in prefbest/management/rehearsing.py and tests/settings.py, which replace it with a
    dummy. Pass it on in docker-compose.yml. Make sure too that the patterns in redaction.py and in
    `errors` match its workers' ids, since they keep those out of logs and error messages.
-5. Write a subclass of `ApiEmulator`, and add it to `judging.crowd.emulators.EMULATORS`, for
-   `rehearse` and the tests. Add it to the fixtures `market` and `any_market` in
-   tests/judging/crowd/conftest.py, and to `APPROVES` and `READS` in tests/support/market.py.
-   The shared tests of hiring and paying then run against it.
+6. Write a subclass of `ApiEmulator`, and add it to `judging.crowd.emulators.EMULATORS`, for
+   `rehearse` and the tests. Give it a property `outstanding`, which is what its open places and its
+   submissions in review would cost.
+7. In tests/judging/crowd/conftest.py, write a fixture with the platform's name, and add that name
+   to the fixtures `market` and `any_market`. Add an entry to each table that a search of tests/ for
+   `"prolific":` finds. The shared tests of hiring and paying then run against it.
 
 All platforms share one limit on the days for review, `AUTO_APPROVAL`. The texts about back pay name
 Prolific, so reword them if another platform sets `enforces_floor`.

@@ -92,7 +92,8 @@ class Platform(ABC):
     title: ClassVar[str]
     #: What the operator should know before publishing there.
     introduction: ClassVar[str]
-    #: The fields of a publication that apply to this platform alone.
+    #: The fields of a publication that the operator sets here, besides those of every platform.
+    #: A platform with an API normally has at least `at_once`, `title` and `description`.
     options: ClassVar[tuple[str, ...]]
     #: The platform's minimum hourly pay, by currency.
     floors: ClassVar[Mapping[str, Decimal]] = {}
@@ -129,10 +130,7 @@ class Platform(ABC):
         """Read the ids from a link's parameters. Raise TurnedAwayError if they are not valid."""
 
     def confirm(self, visit: Visit) -> Offer | None:
-        """Raise TurnedAwayError unless the visitor holds the place.
-
-        Return the offer that bought the place, if the platform has one offer for each place.
-        """
+        """Admit the visitor. A platform without an API cannot be asked who holds a place."""
         return None
 
     @abstractmethod
@@ -166,8 +164,19 @@ class ApiPlatform(Platform):
     takes_returns: ClassVar[bool] = False
 
     @abstractmethod
+    def confirm(self, visit: Visit) -> Offer | None:
+        """Ask the platform, and raise TurnedAwayError unless the visitor holds the place.
+
+        Return the offer that bought the place, if the platform has one offer for each place.
+        """
+
+    @abstractmethod
     def read_state(self) -> PlatformState:
-        """Read the submissions and the places, and find out what became of each offer."""
+        """Read the submissions and the places, and record what became of each offer.
+
+        Call `offer.mark` to move each offer that is `SENT` to `OPEN` or `FAILED`, and each that is
+        `WITHDRAWN` to `CLOSED` once nobody can be working on it.
+        """
 
     def has_read(self, assignment: Assignment) -> bool:
         """Return False if the last `read_state` could not read this assignment's place."""
