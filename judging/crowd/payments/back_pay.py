@@ -15,6 +15,8 @@ from judging.db.changes import record_change
 
 _FEWEST_FOR_A_MEDIAN = 5
 _PAYABLE = (Assignment.Status.SUBMITTED, Assignment.Status.APPROVED)
+#: One row for each payment, and one for each assignment that has none.
+_TIMES_AND_PAYMENTS = Assignment.objects.order_by().values_list("pk", "seconds", "payments__amount")
 
 
 def hourly(publication: Publication, seconds: float) -> Decimal:
@@ -46,10 +48,11 @@ def submission_times(publication: Publication, *statuses: str) -> list[float]:
     A submission that came after its time limit counts as having taken the time allowed.
     """
     longest = publication.time_allowed.total_seconds()
-    rows = Assignment.objects.filter(publication=publication.pk, status__in=statuses)
+    rows = list(_TIMES_AND_PAYMENTS.filter(publication=publication.pk, status__in=statuses))
     # A reward that the operator has raised on the platform includes the back pay.
-    rows = rows.exclude(payments__amount__gt=publication.reward)
-    return [min(each or longest, longest) for each in rows.values_list("seconds", flat=True)]
+    raised = {pk for pk, _, amount in rows if amount and amount > publication.reward}
+    times = {pk: min(seconds or longest, longest) for pk, seconds, _ in rows if pk not in raised}
+    return list(times.values())
 
 
 def median_seconds(publication: Publication) -> float | None:

@@ -4,17 +4,26 @@ All of a campaign's publications in one currency share one ledger and one spendi
 """
 
 from bisect import bisect
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cache
 
-from django.db.models import QuerySet, Sum
+from django.db.models import Sum
 
 from judging.crowd.models import Assignment, Publication
 from judging.crowd.money import ZERO, total
 from judging.crowd.payments.back_pay import back_pay
-from judging.crowd.payments.worst_case import worst_case
+from judging.crowd.payments.worst_case import WorstCase
 from judging.models import Assessor, Campaign
+
+_WORKING = Assignment.objects.filter(
+    status=Assignment.Status.ACTIVE, settled=False, task__isnull=False
+)
+_PUBLICATIONS = Publication.objects.only(
+    *("platform", "currency", "reward", "fee", "minutes", "max_spend"),
+    *("places", "remote", "unrecorded", "back_pay_per_task"),
+)
 
 
 @dataclass(frozen=True)
@@ -60,38 +69,38 @@ def ledgers(campaign: Campaign) -> dict[Publication, Ledger]:
 
 def ledger(publication: Publication) -> Ledger:
     names = ("accepted", "paid", "fees", "owed", "reserved")
-    sharing = list(_sharing_the_limit(publication))
+    sharing = _sharing_the_limit(publication)
     assignments = Assignment.objects.filter(publication__in=sharing)
     sums = assignments.aggregate(*(Sum(name) for name in names))
     closed = assignments.filter(decision=Assignment.Decision.WAIVE)
+    worst_case = sum((WorstCase(each).cost(each.places) for each in sharing), ZERO)
     return Ledger(
         publication.currency,
-        spending_limit(publication),
+        _latest_limit(publication, sharing),
         # Places beyond the limit are left out, because whoever takes one gets no task.
         on_offer=max(ZERO, min(_on_offer(sharing), money_left(publication))),
         unrecorded=sum((each.unrecorded for each in sharing), ZERO),
         closed=sum((each.unpaid for each in closed), ZERO),
         back_pay=(due := sum(map(back_pay, sharing), ZERO)),
-        worst_case=sum((worst_case(each, each.places) for each in sharing), ZERO) - due,
+        worst_case=worst_case - due,
         **{name: sums[f"{name}__sum"] or ZERO for name in names},
     )
 
 
 def spending_limit(publication: Publication) -> Decimal:
     """Return the latest publication's limit, which applies to the earlier publications too."""
-    return (_sharing_the_limit(publication).last() or publication).max_spend
+    return _latest_limit(publication, _sharing_the_limit(publication))
 
 
 def promised(publication: Publication) -> Decimal:
     """Return the money that is spent, reserved for work, or set aside for the worst case."""
-    sharing = _sharing_the_limit(publication)
-    spent = total(Assignment.objects.filter(publication__in=sharing), "paid", "fees", "reserved")
-    return spent + sum(each.unrecorded + worst_case(each, each.places) for each in sharing)
+    return _promised_by(_sharing_the_limit(publication))
 
 
 def money_left(publication: Publication) -> Decimal:
     """Return the part of the spending limit that is neither spent nor promised."""
-    return spending_limit(publication) - promised(publication)
+    sharing = _sharing_the_limit(publication)
+    return _latest_limit(publication, sharing) - _promised_by(sharing)
 
 
 def can_pay_for_a_task(publication: Publication) -> bool:
@@ -100,38 +109,57 @@ def can_pay_for_a_task(publication: Publication) -> bool:
 
 def money_needed(publication: Publication, tasks: int) -> Decimal:
     """Return how much money must be left to keep places for this many more tasks on offer."""
-    lacking = max(0, tasks - waiting_places(publication))
-    places = max(publication.places + lacking, publication.remote.get("fewest_places", 0))
-    if places == publication.places:
-        return tasks * publication.task_cost
-    more = worst_case(publication, places) - worst_case(publication, publication.places)
-    return tasks * publication.task_cost + more
+    return _pricing(publication)(tasks)
 
 
 def waiting_places(publication: Publication) -> int:
     """Count the places that are free, or taken by someone who has not started a task."""
-    active = Assignment.objects.filter(publication=publication.pk, status=Assignment.Status.ACTIVE)
-    return max(0, publication.places - active.filter(settled=False, task__isnull=False).count())
+    if not publication.places:
+        return 0
+    return max(0, publication.places - _WORKING.filter(publication=publication.pk).count())
 
 
 def affordable_places(publication: Publication, wanted: int, money: Decimal) -> int:
     """Return how many of the wanted places the money covers, after other publications' places."""
     if wanted <= 0:
         return 0
-    money -= _on_offer(_sharing_the_limit(publication).exclude(pk=publication.pk))
-    if money_needed(publication, wanted) <= money:
-        return wanted  # the usual case, which spares the search its queries
-    return bisect(range(1, wanted), money, key=lambda tasks: money_needed(publication, tasks))
+    money -= _on_offer(each for each in _sharing_the_limit(publication) if each != publication)
+    needed = _pricing(publication)
+    return wanted if needed(wanted) <= money else bisect(range(1, wanted), money, key=needed)
+
+
+def _pricing(publication: Publication) -> Callable[[int], Decimal]:
+    """Return `money_needed` as a function of the tasks, which reads the database only once."""
+    waiting, worst_case = waiting_places(publication), cache(lambda: WorstCase(publication))
+
+    def needed(tasks: int) -> Decimal:
+        lacking = max(0, tasks - waiting)
+        places = max(publication.places + lacking, publication.remote.get("fewest_places", 0))
+        if places == publication.places:
+            return tasks * publication.task_cost
+        more = worst_case().cost(places) - worst_case().cost(publication.places)
+        return tasks * publication.task_cost + more
+
+    return needed
+
+
+def _latest_limit(publication: Publication, sharing: list[Publication]) -> Decimal:
+    return (sharing[-1] if sharing else publication).max_spend
+
+
+def _promised_by(sharing: list[Publication]) -> Decimal:
+    spent = total(Assignment.objects.filter(publication__in=sharing), "paid", "fees", "reserved")
+    return spent + sum(each.unrecorded + WorstCase(each).cost(each.places) for each in sharing)
 
 
 def _on_offer(publications: Iterable[Publication]) -> Decimal:
     return sum((waiting_places(each) * each.task_cost for each in publications), ZERO)
 
 
-def _sharing_the_limit(publication: Publication) -> QuerySet[Publication]:
-    return Publication.objects.filter(
-        campaign=publication.campaign_id, currency=publication.currency
-    ).order_by("pk")
+def _sharing_the_limit(publication: Publication) -> list[Publication]:
+    """Return the stored publications of the same campaign and currency, the earliest first."""
+    of_campaign = _PUBLICATIONS.filter(campaign=publication.campaign_id)
+    return [each for each in of_campaign if each.currency == publication.currency]
 
 
 @dataclass(frozen=True)

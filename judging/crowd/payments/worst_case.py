@@ -12,21 +12,35 @@ from judging.crowd.money import ZERO
 from judging.crowd.payments.back_pay import back_pay_per_task, submission_times
 from judging.crowd.platforms import PLATFORMS
 
-Status = Assignment.Status
+_IN_REVIEW = (
+    Assignment.objects.filter(status=Assignment.Status.SUBMITTED)
+    .order_by()
+    .values_list("owed", flat=True)
+)
 
 
-def worst_case(publication: Publication, places: int) -> Decimal:
-    """Return the most that submissions and back pay can cost while `places` are free or taken.
+class WorstCase:
+    """One publication's worst case, from its assignments as they are when this object is made."""
 
-    What the assignments have reserved for themselves is not included.
-    """
-    if not PLATFORMS[publication.platform].limits_rejections:
-        return ZERO
-    to_come: int = places + publication.remote.get("timed_out", 0)
-    in_review = Assignment.objects.filter(publication=publication.pk, status=Status.SUBMITTED)
-    # If one of these is returned, its answers are still owed, and its place is on offer again.
-    with_answers = in_review.filter(owed__gt=0).count()
-    times = submission_times(publication, Status.APPROVED)
-    times += [publication.time_allowed.total_seconds()] * (to_come + in_review.count())
-    back_pay = len(times) * back_pay_per_task(publication, times)
-    return (to_come + with_answers) * publication.task_cost + back_pay
+    def __init__(self, publication: Publication) -> None:
+        self._publication = publication
+        self._applies = PLATFORMS[publication.platform].limits_rejections
+        if self._applies:
+            self._owed_in_review = list(_IN_REVIEW.filter(publication=publication.pk))
+            self._approved_times = submission_times(publication, Assignment.Status.APPROVED)
+
+    def cost(self, places: int) -> Decimal:
+        """Return the most that submissions and back pay can cost while `places` are free or taken.
+
+        What the assignments have reserved for themselves is not included.
+        """
+        if not self._applies:
+            return ZERO
+        publication = self._publication
+        to_come: int = places + publication.remote.get("timed_out", 0)
+        # If one of these is returned, its answers are still owed, and its place is on offer again.
+        with_answers = sum(owed > 0 for owed in self._owed_in_review)
+        longest = publication.time_allowed.total_seconds()
+        times = self._approved_times + [longest] * (to_come + len(self._owed_in_review))
+        back_pay = len(times) * back_pay_per_task(publication, times)
+        return (to_come + with_answers) * publication.task_cost + back_pay
