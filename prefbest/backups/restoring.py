@@ -56,10 +56,7 @@ def restore_backup(path: Path) -> Restored:
     made_at = datetime.fromisoformat(header.made_at)
     with setting_up(), _all_or_nothing():
         _drop_unused_tables()
-        if schema.are_current(migrations):
-            create_tables()
-        else:
-            _migrate(only=migrations)
+        create_tables(migrations)
         counts = _load(path, schema.models_after(migrations))
         _migrate()
         # No migration is left, but the command also adds any new permissions and content types.
@@ -111,8 +108,8 @@ def _drop_unused_tables() -> None:
     MigrationRecorder(connection).flush()
 
 
-def _migrate(only: list[schema.Migration] | None = None) -> None:
-    """Apply the migrations that the database lacks, or only the given migrations."""
+def _migrate() -> None:
+    """Apply the migrations that the database lacks."""
 
     def after_each(action: str, *details: object) -> None:
         # Do what a commit between migrations would do. PostgreSQL cannot alter a table while checks
@@ -122,12 +119,7 @@ def _migrate(only: list[schema.Migration] | None = None) -> None:
 
     executor = MigrationExecutor(connection, after_each)
     targets = executor.loader.graph.leaf_nodes()
-    plan = [
-        (step, backwards)
-        for step, backwards in executor.migration_plan(targets)
-        if only is None or (step.app_label, step.name) in only
-    ]
-    if plan:
+    if plan := executor.migration_plan(targets):
         executor.migrate(targets, plan)
 
 

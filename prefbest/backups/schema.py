@@ -36,11 +36,6 @@ def are_known(migrations: Iterable[Migration]) -> bool:
     return set(migrations) <= set(MigrationLoader(None).graph.nodes)
 
 
-def are_current(migrations: Iterable[Migration]) -> bool:
-    """Return whether these are exactly the migrations of this release."""
-    return set(migrations) == set(MigrationLoader(None).graph.nodes)
-
-
 def models_after(migrations: list[Migration]) -> dict[str, type[Model]]:
     """Return the models as these migrations leave them, by label."""
     apps = MigrationLoader(None).project_state(migrations).apps
