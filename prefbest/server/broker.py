@@ -2,21 +2,25 @@
 
 from django.conf import settings
 
-from judging.jobs.names import DATABASE_QUEUES
+from judging.jobs.names import DATABASE_QUEUES, JUDGING_QUEUE
 from judging.models import QueuedTask
 from prefbest.celery import app
 from prefbest.config.home import setup_lock
 
-_POLL_SECONDS = 0.1
+#: How often an idle background worker looks for a task. Each look costs it about 2 ms.
+_POLL_SECONDS_FOR_JUDGING, _POLL_SECONDS_OTHERWISE = 0.1, 0.5
 
 
-def tune_embedded_broker() -> None:
-    """Make this background worker take tasks at once, because an assessor may be waiting."""
+def tune_embedded_broker(queue: str | None) -> None:
+    """Make this background worker take tasks soon, and at once if an assessor may be waiting."""
     if settings.PREFBEST_BROKER_FILE:
         from kombu.transport.sqlalchemy import Transport
 
         # As a transport option, the interval would be passed to SQLAlchemy, which refuses it.
-        Transport.polling_interval = _POLL_SECONDS
+        urgent = queue in (None, JUDGING_QUEUE)
+        Transport.polling_interval = (
+            _POLL_SECONDS_FOR_JUDGING if urgent else _POLL_SECONDS_OTHERWISE
+        )
         app.conf.worker_prefetch_multiplier = 0
 
 

@@ -93,7 +93,7 @@ def _compile_ahead(**signal: Any) -> None:
 
 
 def _consume(queue: str | None) -> None:
-    tune_embedded_broker()
+    tune_embedded_broker(queue)
     # Celery warns root to use an option that we lack. The worker accepts only JSON messages.
     warnings.filterwarnings("ignore", category=SecurityWarning)
     # Celery prints a banner as it exits, which would be a stray line in a container's JSON log.
