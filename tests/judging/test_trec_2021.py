@@ -1,4 +1,4 @@
-"""Invited assessors on the real pools, with the default settings."""
+"""Invited assessors on the real pools, with the default settings but longer tasks."""
 
 import pytest
 
@@ -19,7 +19,8 @@ def _database(new_database, vendor):
 @pytest.mark.parametrize("people", [1, 2])
 def test_invited_assessors_finish_and_no_answer_is_wasted(data, people):
     names = ("topics.tsv", "passages.tsv.gz", "qrels.txt")
-    campaign = create(Files(*(as_source(data / "dl21-passage" / name) for name in names)))
+    files = Files(*(as_source(data / "dl21-passage" / name) for name in names))
+    campaign = create(files, task_size=100)
     assessors = [invited(campaign, f"p{number}") for number in range(people)]
     work_until_idle(*assessors, work=do_task_at_once)
     assert phase(campaign) == Phase.FINISHED
