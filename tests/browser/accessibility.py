@@ -5,7 +5,6 @@ from functools import cache
 from pathlib import Path
 
 from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import expect
 
 from tests.browser.pages import DESKTOP, PHONE
 
@@ -20,9 +19,15 @@ _VIOLATIONS = """async ([runOnly, elements]) => {
     return violations.flatMap(({ id, nodes }) =>
         nodes.map((node) => `${id} at ${node.target}: ${node.failureSummary}`));
 }"""
-# The first call for a theme returns the whole page. The next returns the elements that have changed
-# in a way that a rule can notice: whether they show or scroll, their colours, or their text size.
-_UNCHECKED = """([checked, theme]) => {
+# This waits for the theme. The first call for a theme returns the whole page. The next returns the
+# elements that have changed in a way that a rule can notice: whether they show or scroll, their
+# colours, or their text size.
+_UNCHECKED = """async ([checked, theme]) => {
+    const deadline = performance.now() + 20_000;
+    while (document.documentElement.dataset.dark !== String(theme === "dark")) {
+        if (performance.now() > deadline) throw new Error(`The page did not turn ${theme}.`);
+        await new Promise((resolve) => setTimeout(resolve, 10));
+    }
     const looks = new Map([...document.querySelectorAll("*")].map((element) => {
         const style = getComputedStyle(element);
         return [element, [
@@ -41,7 +46,7 @@ _UNCHECKED = """([checked, theme]) => {
     const outermost = [...looks.keys()].filter((each) => isNew(each) && !isNew(each.parentElement));
     return outermost.map((each) => (each.checkVisibility() ? each : each.parentElement));
 }"""
-_axe_script = cache(lambda: Axe().axe_script)
+_axe_loader = cache(lambda: f"window.loadAxe = () => {{ {Axe().axe_script}\n}}; null")
 
 
 def faults_of(page, name):
@@ -51,18 +56,18 @@ def faults_of(page, name):
     names a folder, a screenshot of each of the four is saved there.
     """
     page.wait_for_load_state()
-    if not page.evaluate("'axe' in window"):
-        page.evaluate(_axe_script())
+    if not page.evaluate("'loadAxe' in window"):
+        page.evaluate(_axe_loader())
+        page.add_init_script(_axe_loader())  # which Chromium compiles once for all later pages
+    page.evaluate("() => { if (!window.axe) loadAxe(); }")
     checked = page.evaluate_handle("({})")
     for size, viewport in (("desktop", DESKTOP), ("phone", PHONE)):
         page.set_viewport_size(viewport)
         for theme, rules in (("dark", _WCAG_ON_COLOUR), ("light", _WCAG)):
             page.emulate_media(color_scheme=theme)
-            dark = str(theme == "dark").lower()
-            expect(page.locator("html")).to_have_attribute("data-dark", dark)
+            elements = page.evaluate_handle(_UNCHECKED, [checked, theme])
             if folder := os.environ.get("PREFBEST_SCREENSHOTS"):
                 page.screenshot(path=Path(folder, f"{name}-{size}-{theme}.png"), full_page=True)
-            elements = page.evaluate_handle(_UNCHECKED, [checked, theme])
             for violation in page.evaluate(_VIOLATIONS, [rules, elements]):
                 yield f"{name}, {size}, {theme}: {violation}"
         if page.evaluate("document.documentElement.scrollWidth > innerWidth"):
