@@ -30,6 +30,11 @@ def prepare_database() -> None:
         if pending := _pending_migrations():
             if not MigrationRecorder(connection).applied_migrations():
                 create_tables()
+            elif connection.vendor == "sqlite":
+                # Release 0.1.0 could leave old copies of crowd workers' ids anywhere in the file,
+                # where erasing the ids would not find them.
+                with connection.cursor() as cursor:
+                    cursor.execute("VACUUM")
             # Even with no migration left, this adds Django's permissions and content types.
             call_command("migrate", verbosity=0, interactive=False)
             logger.info("Database migrated", extra={"facts": {"migrations": pending}})

@@ -2,16 +2,20 @@
 
 from decimal import Decimal
 
-from django.db import connection
 from django.utils import timezone
 
 from judging.campaigns.changing_settings import set_has_crowd
-from judging.crowd.models import Assignment, Offer, Payment, Publication
+from judging.crowd.models import Assignment, Offer, Payment, Publication, Worker
 from judging.crowd.payments.amounts import locked_publication
 from judging.crowd.payments.ledger import promised
 from judging.db.changes import changing
+from judging.db.locks import writing
+from judging.db.scrubbing import scrub
 from judging.models import Campaign
 from judging.refusals import BadValueError, WrongStateError
+
+#: What a publication remembers from the erasure of its ids until their last copies are gone.
+_COPIES_LEFT = {"copies_of_ids_left": True}
 
 
 def stop(*, publication: Publication, reason: str) -> None:
@@ -40,6 +44,13 @@ def change_spending_limit(*, publication: Publication, limit: Decimal) -> None:
         publication.refresh_from_db(fields=["max_spend", "due_at"])
 
 
+def has_ids(campaign: Campaign) -> bool:
+    """Return True if the database's files may have platform ids of the campaign's crowd workers."""
+    if campaign.workers.filter(platform_id__isnull=False).exists():
+        return True
+    return _COPIES_LEFT in campaign.publications.values_list("remote", flat=True)
+
+
 def can_erase(campaign: Campaign) -> bool:
     unsettled = Assignment.objects.filter(publication__campaign=campaign, settled=False)
     return not (campaign.publications.filter(settled_at=None).exists() or unsettled.exists())
@@ -59,9 +70,13 @@ def erase_ids(*, campaign: Campaign) -> None:
         Assignment.objects.filter(publication__in=publications).update(platform_id=None, token=None)
         Payment.objects.filter(assignment__publication__in=publications).update(reference="")
         Offer.objects.filter(publication__in=publications).update(reference="")
-        publications.filter(erased_at=None).update(erased_at=timezone.now(), due_at=None, remote={})
-    if connection.vendor == "sqlite" and not connection.in_atomic_block:
-        # Without this, the ids would stay in the file's free pages and in its write-ahead log.
-        with connection.cursor() as cursor:
-            cursor.execute("VACUUM")
-            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        publications.filter(erased_at=None).update(erased_at=timezone.now(), due_at=None)
+        erased = Publication.objects.filter(pk__in=[each.pk for each in publications])
+        erased.update(remote=_COPIES_LEFT)
+    if not scrub([Worker, Assignment, Payment, Offer, Publication]):
+        raise WrongStateError(
+            "The ids are erased, but the database's files keep old copies of them while a long "
+            "report or backup is reading. Erase them again when that has ended."
+        )
+    with writing():
+        erased.update(remote={})

@@ -21,7 +21,13 @@ from judging.crowd.payments.ledger import ledgers, waiting_places
 from judging.crowd.platforms import PLATFORMS
 from judging.crowd.platforms.link import Link
 from judging.crowd.publishing import restoring
-from judging.crowd.publishing.controls import can_erase, change_spending_limit, erase_ids, stop
+from judging.crowd.publishing.controls import (
+    can_erase,
+    change_spending_limit,
+    erase_ids,
+    has_ids,
+    stop,
+)
 from judging.crowd.publishing.rights import require_right_to_set_limit, require_right_to_spend
 from judging.models import Campaign
 from judging.refusals import BadValueError, WrongStateError
@@ -60,7 +66,7 @@ def overview(request: HttpRequest, campaign: Campaign) -> HttpResponse:
         closed=[(row, decisions.choices(row)) for row in history.closed_debts(campaign)],
         events=history.events(campaign).reverse(),
         pages=page,
-        has_ids=campaign.workers.filter(platform_id__isnull=False).exists(),
+        has_ids=has_ids(campaign),
         can_erase=can_erase(campaign),
     )
 
