@@ -115,10 +115,13 @@ class RoundSelector(Selector):
 
     def withdraw(self, duel_id: int) -> None:
         index, position = self._locate(duel_id)
-        self.rounds[index].winners[position] = None
-        del self.rounds[index + 1 :]
-        self._asked = min(self._asked, self._planned())
-        self._unanswered = self.rounds[index].winners.count(None)
+        winners = self.rounds[index].winners
+        if index + 1 < len(self.rounds):
+            del self.rounds[index + 1 :]
+            self._asked = min(self._asked, self._planned())
+            self._unanswered = winners.count(None)
+        self._unanswered += winners[position] is not None
+        winners[position] = None
 
     def outcome(self, duel_id: int) -> int | None:
         index, position = self._locate(duel_id)
