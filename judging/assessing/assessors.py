@@ -7,11 +7,11 @@ from django.db.models import Q
 
 from judging.assessing.ending import apply_status
 from judging.assessing.rating import failed_status
-from judging.assessing.status import first_status, record_of, update_status
+from judging.assessing.status import RATING_COST, first_status, record_of, update_status
 from judging.counting.reconciling import reconcile_campaign
-from judging.db.backlog import changing_in_full
+from judging.db.backlog import Backlog, changing_in_full, deferrable
 from judging.db.changes import changing_assessor
-from judging.db.locks import lock_open_task, locked_assessor
+from judging.db.locks import lock_open_tasks, locked_assessor
 from judging.models import Assessor, Campaign
 from judging.refusals import NameTakenError, WrongStateError
 from judging.text.names import checked_name
@@ -23,21 +23,34 @@ def invite(*, campaign: Campaign, labels: Iterable[str]) -> list[Assessor]:
         require_judgeable(campaign)
         labels = [checked_name(label, "An assessor's label") for label in labels]
         known = {each.label: each for each in campaign.assessors.all()}
-        for assessor in (known[label] for label in dict.fromkeys(labels) if label in known):
+        for assessor in (known[label] for label in labels if label in known):
             _refuse_if_label_is_not_free(assessor)
-            if not assessor.token:
-                assessor.kind, assessor.token = Assessor.Kind.INVITED, _new_token()
-                assessor.save(update_fields=["kind", "token"])
-                update_status(assessor)
-        first = {"kind": Assessor.Kind.INVITED, "status": first_status(campaign)}
-        new = campaign.assessors.bulk_create(
-            Assessor(campaign=campaign, label=label, token=_new_token(), **first)
-            for label in dict.fromkeys(labels)
-            if label not in known
+        backlog = Backlog(campaign)
+        backlog.add_rows(
+            _give_links,
+            list(dict.fromkeys(labels)),
+            lambda label: RATING_COST if label in known else 1,
         )
-        known |= {each.label: each for each in new}
-        reconcile_campaign(campaign)
+        backlog.add(reconcile_campaign, 0)
+        backlog.begin()
+    known = {each.label: each for each in campaign.assessors.all()}
     return [known[label] for label in labels]
+
+
+@deferrable
+def _give_links(campaign: Campaign, rows: list[str]) -> None:
+    known = {each.label: each for each in campaign.assessors.filter(label__in=rows)}
+    for assessor in known.values():
+        if not assessor.token:
+            assessor.kind, assessor.token = Assessor.Kind.INVITED, _new_token()
+            assessor.save(update_fields=["kind", "token"])
+            update_status(assessor)
+    first = {"kind": Assessor.Kind.INVITED, "status": first_status(campaign)}
+    campaign.assessors.bulk_create(
+        Assessor(campaign=campaign, label=label, token=_new_token(), **first)
+        for label in rows
+        if label not in known
+    )
 
 
 def replace_link(*, assessor: Assessor) -> None:
@@ -61,21 +74,29 @@ def revoke(*, assessor: Assessor) -> None:
 
 def expect_files_from(*, campaign: Campaign, label: str) -> Assessor:
     """Make pairs wait for this assessor's files, as they wait for an invited assessor's answers."""
+    return expect_files_from_all(campaign=campaign, labels=[label])[0]
+
+
+def expect_files_from_all(*, campaign: Campaign, labels: list[str]) -> list[Assessor]:
+    """Do as `expect_files_from` does for each of these labels, or for none."""
     with changing_in_full(campaign):
         campaign.refuse_if_simulated()
-        assessor = assessor_called(campaign, label)
-        _refuse_if_label_is_not_free(assessor)
-        if assessor.status == Assessor.Status.EXCLUDED:
-            raise WrongStateError(
-                f"{assessor.label} is excluded, so their answers would not count."
-            )
-        if not assessor.judges_by_file:
-            lock_open_task(assessor)
-            assessor.judges_by_file = True
-            assessor.save(update_fields=["judges_by_file"])
-            campaign.batches.filter(awaited_judge=assessor.label).update(awaited_judge="")
+        labels = [checked_name(label, "An assessor's label") for label in labels]
+        known = assessors_called(campaign, labels)
+        for assessor in known.values():
+            _refuse_if_label_is_not_free(assessor)
+            if assessor.status == Assessor.Status.EXCLUDED:
+                raise WrongStateError(
+                    f"{assessor.label} is excluded, so their answers would not count."
+                )
+        if new := [assessor for assessor in known.values() if not assessor.judges_by_file]:
+            lock_open_tasks(new)
+            for assessor in new:
+                assessor.judges_by_file = True
+            campaign.assessors.filter(label__in=known).update(judges_by_file=True)
+            campaign.batches.filter(awaited_judge__in=known).update(awaited_judge="")
             reconcile_campaign(campaign)
-    return assessor
+    return [known[label] for label in labels]
 
 
 def decide(*, assessor: Assessor, decision: Assessor.Decision) -> None:
@@ -104,17 +125,11 @@ def reinstate(*, assessor: Assessor) -> None:
             decide(assessor=assessor, decision=Assessor.Decision.REINSTATE)
 
 
-def assessor_called(campaign: Campaign, label: str) -> Assessor:
-    """Return the assessor with this label, who is created if need be.
+def assessors_called(campaign: Campaign, labels: list[str]) -> dict[str, Assessor]:
+    """Return the assessor of each of these checked labels, who is created if need be.
 
     One label is one person, whether they judge in the browser or in added files.
     """
-    label = checked_name(label, "An assessor's label")
-    return assessors_called(campaign, [label])[label]
-
-
-def assessors_called(campaign: Campaign, labels: list[str]) -> dict[str, Assessor]:
-    """Do as `assessor_called` does for labels that have been checked, in two queries."""
     known = {each.label: each for each in campaign.assessors.filter(label__in=set(labels))}
     new = [outside_assessor(campaign, each) for each in dict.fromkeys(labels) if each not in known]
     return known | {each.label: each for each in Assessor.objects.bulk_create(new)}

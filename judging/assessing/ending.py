@@ -29,7 +29,7 @@ def overdue_tasks() -> QuerySet[Task]:
 def end_overdue_tasks(*, campaign: Campaign) -> None:
     overdue = overdue_tasks().filter(assessor__campaign=campaign)
     while overdue.exists():
-        with changing(campaign):
+        with turns.giving_way(), changing(campaign):
             # An answer that is being stored may still extend the time limit, so wait for it.
             if task := overdue.select_for_update(of=("self",), no_key=True).first():
                 task.assessor.campaign = campaign

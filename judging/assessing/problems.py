@@ -7,13 +7,13 @@ from django.utils import timezone
 from judging.assessing.assigning import time_limit_from
 from judging.assessing.broken_tests import left_out_for
 from judging.assessing.ending import close_task
-from judging.assessing.replacing import replace_slot, replace_slots
-from judging.assessing.status import update_status
+from judging.assessing.replacing import plan_replacing, replace_slot
+from judging.assessing.status import RATING_COST, update_status
 from judging.counting.reconciling import reconcile_campaign, reconcile_pairs
-from judging.db.backlog import changing_in_full
+from judging.db.backlog import Backlog, changing_in_full, deferrable
 from judging.db.changes import changing_assessor
 from judging.db.locks import lock_open_task
-from judging.models import Assessor, Campaign, Problem, Slot, Task
+from judging.models import Assessor, Campaign, Problem, Slot, Task, TestPair
 from judging.models.problems import ProblemQuerySet
 from judging.refusals import NotFoundError, WrongStateError
 
@@ -83,17 +83,27 @@ def retire_test_pair(*, problem: Problem) -> None:
     with changing_in_full(campaign):
         _on_same_pair(problem).open().update(closed_at=timezone.now())
         Problem.objects.filter(pk=problem.pk).update(retired=True)
-        campaign.test_pairs.filter(pk=problem.test_pair_id).update(dropped=True)
+        TestPair.all.filter(pk=problem.test_pair_id).update(dropped=True, shelved=False)
         slots = Slot.objects.filter(test_pair=problem.test_pair_id)
         answered = slots.filter(outcome__isnull=False).values("task__assessor")
         untested = campaign.assessors.filter(status=Assessor.Status.UNTESTED)
-        for assessor in campaign.assessors.filter(pk__in=answered) | untested:
-            task = lock_open_task(assessor)
-            update_status(assessor)
-            if task and not assessor.may_judge:
-                close_task(assessor, task)
-        replace_slots(campaign, slots)
-        reconcile_campaign(campaign)
+        rated = campaign.assessors.filter(pk__in=answered) | untested
+        backlog = Backlog(campaign)
+        backlog.add_rows(
+            _rate_again, list(rated.values_list("pk", flat=True)), lambda pk: RATING_COST
+        )
+        plan_replacing(backlog, slots)
+        backlog.add(reconcile_campaign, 0)
+        backlog.begin()
+
+
+@deferrable
+def _rate_again(campaign: Campaign, rows: list[int]) -> None:
+    for assessor in campaign.assessors.filter(pk__in=rows):
+        task = lock_open_task(assessor)
+        update_status(assessor)
+        if task and not assessor.may_judge:
+            close_task(assessor, task)
 
 
 def _on_same_pair(problem: Problem) -> ProblemQuerySet:

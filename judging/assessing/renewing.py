@@ -7,7 +7,8 @@ on its way still finds its slot. If a correction discards the earlier answers, t
 
 import secrets
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q, QuerySet, Value
+from django.db.models.functions import MD5, Concat, Left
 
 from judging.models import Assessor, Slot, Task
 
@@ -36,8 +37,6 @@ def renew_tokens(slots: QuerySet[Slot]) -> None:
     # Tasks are locked before their slots, as everywhere.
     tasks = Task.objects.filter(pk__in=answerable.values("task")).order_by("pk")
     list(tasks.select_for_update(no_key=True).values_list("pk"))
-    renewed = [
-        Slot(pk=pk, token=token[:_LASTING] + secrets.token_hex(4))
-        for pk, token in answerable.values_list("pk", "token")
-    ]
-    Slot.objects.bulk_update(renewed, ["token"], batch_size=500)
+    # One statement serves any number of slots, and the digest gives each an end of its own.
+    end = Left(MD5(Concat("token", Value(secrets.token_hex(8)))), 8)
+    answerable.update(token=Concat(Left("token", _LASTING), end))

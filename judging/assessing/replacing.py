@@ -10,8 +10,23 @@ from judging.assessing.ending import close_task
 from judging.assessing.offers import next_requests
 from judging.assessing.renewing import new_token
 from judging.counting.reconciling import reconcile_pairs
+from judging.db.backlog import Backlog, deferrable
 from judging.db.locks import lock_open_task, require_lock
 from judging.models import Assessor, Campaign, Judgment, Slot, Task
+
+#: What it costs to replace one pair in an open task.
+REPLACING_COST = 80
+
+
+def plan_replacing(backlog: Backlog, slots: QuerySet[Slot]) -> None:
+    """Add the work of `replace_slots` to a backlog, a few slots at a time."""
+    waiting = slots.filter(task__ended_at=None, outcome=None).values_list("pk", flat=True)
+    backlog.add_rows(_replace_later, list(waiting), lambda pk: REPLACING_COST)
+
+
+@deferrable
+def _replace_later(campaign: Campaign, rows: list[int]) -> None:
+    replace_slots(campaign, Slot.objects.filter(pk__in=rows))
 
 
 def replace_slots(campaign: Campaign, slots: QuerySet[Slot]) -> None:

@@ -15,6 +15,8 @@ from judging.models import Assessor, Campaign, Judgment, Outcome, Slot
 logger = logging.getLogger(__name__)
 
 Status = Assessor.Status
+#: What `update_status` costs, in the unit of `db.turns`.
+RATING_COST = 20
 
 
 def update_status(assessor: Assessor) -> None:

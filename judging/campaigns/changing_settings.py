@@ -6,7 +6,7 @@ from typing import Any
 from judging.campaigns.comparisons.settings import GOAL_SETTINGS, changed_goal
 from judging.campaigns.default_budget import default_budget_now
 from judging.counting import budget
-from judging.counting.reconciling import mark_topics_changed, reconcile_campaign
+from judging.counting.reconciling import mark_many_topics_changed, reconcile_campaign
 from judging.counting.schedules import schedule_of
 from judging.db.backlog import changing_in_full, record_new_material
 from judging.db.changes import changing
@@ -71,7 +71,7 @@ def change_settings(*, campaign: Campaign, changes: Mapping[str, Any]) -> None:
             record_new_material(campaign)
         if "budget" in changes:
             reconcile_campaign(campaign)
-            mark_topics_changed(campaign, campaign.topics.values_list("pk", flat=True))
+            mark_many_topics_changed(campaign, campaign.topics.values_list("pk", flat=True))
 
 
 def _note_if_resumed(campaign: Campaign, total: int | None) -> None:

@@ -84,6 +84,18 @@ def mark_topics_changed(campaign: Campaign, topic_ids: Iterable[int]) -> None:
         schedule_of(campaign).take_new_results(topics)
 
 
+def mark_many_topics_changed(campaign: Campaign, topic_ids: Iterable[int]) -> None:
+    """Do as `mark_topics_changed` does, through the campaign's backlog if the topics are many."""
+    backlog = Backlog(campaign)
+    backlog.add_rows(_mark_later, sorted(topic_ids))
+    backlog.begin()
+
+
+@deferrable
+def _mark_later(campaign: Campaign, rows: list[int]) -> None:
+    mark_topics_changed(campaign, rows)
+
+
 def _reconcile(campaign: Campaign, pair_ids: list[int], limits: Limits) -> set[int]:
     """Reconcile some pairs, and return the ids of the topics in which something changed."""
     requests = list(Request.objects.filter(pair__in=pair_ids).order_by("pk"))

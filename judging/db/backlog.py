@@ -38,12 +38,15 @@ from judging.refusals import NotFoundError
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
 _Action = Callable[..., None]
+#: What has been prepared, by the piece's id, the material revision then, and the call's place.
+_Ahead = dict[tuple[int, int, int], object]
 
 #: Pieces that have not been decided by this time were left by a process that was killed.
 _ABANDONED_AFTER = timedelta(hours=6)
 #: How long a process leaves a backlog to another process that it has found at work on it.
 _STAND_BY_SECONDS = 0.25
 _actions: dict[str, _Action] = {}
+_preparers: dict[str, Callable[..., object]] = {}
 
 logger = logging.getLogger(__name__)
 
@@ -56,6 +59,19 @@ def deferrable(function: Callable[_P, None]) -> Callable[_P, None]:
     """
     _actions[_name_of(function)] = function
     return function
+
+
+def prepared_by(prepare: Callable[..., object]) -> Callable[[_Action], _Action]:
+    """Give a deferrable function a slow part that only reads, and that can do without the lock.
+
+    `prepare` takes the stored arguments. The function takes its result too, as `prepared`.
+    """
+
+    def register(function: _Action) -> _Action:
+        _preparers[_name_of(function)] = prepare
+        return function
+
+    return register
 
 
 class _OvertakenError(Exception):
@@ -86,7 +102,8 @@ class Backlog:
     def __init__(self, campaign: Campaign) -> None:
         self._campaign = campaign
         self._material_revision = campaign.material_revision
-        self._pieces: list[list[tuple[str, dict[str, Any]]]] = []
+        #: The calls of each piece. They are turned into JSON at once, which needs no lock.
+        self._pieces: list[list[str]] = []
         self._cost_of_last = 0
 
     def add(self, action: _Action, cost: int, **arguments: Any) -> None:
@@ -94,7 +111,7 @@ class Backlog:
         if not self._pieces or self._cost_of_last + cost > turns.ROWS:
             self._pieces.append([])
             self._cost_of_last = 0
-        self._pieces[-1].append((_name_of(action), arguments))
+        self._pieces[-1].append(json.dumps((_name_of(action), arguments)))
         self._cost_of_last += cost
 
     def add_rows(
@@ -111,19 +128,24 @@ class Backlog:
     @property
     def fits_one_piece(self) -> bool:
         """Whether the calls so far are few enough to be made at once."""
-        return len(self._pieces) <= 1
+        return len(self._pieces) <= 1 and self._cost_of_last <= turns.ROWS
 
     def begin(self) -> None:
         """Under the lock, make the calls now if they fit one piece, and otherwise store them.
 
         They come after any backlog that the campaign has, and nothing here waits for either.
         """
+        require_lock(self._campaign)
+        if not self.fits_one_piece:
+            self.queue()
+            return
+        for call in (call for piece in self._pieces for call in piece):
+            _call(self._campaign, *json.loads(call))
+
+    def queue(self) -> None:
+        """Under the lock, store the calls at the end of the backlog, however few they are."""
         campaign = self._campaign
         require_lock(campaign)
-        if self.fits_one_piece:
-            for name, arguments in (call for piece in self._pieces for call in piece):
-                _actions[name](campaign, **arguments)
-            return
         # Another instance of the campaign may have begun a backlog, which must not be replaced.
         campaign.refresh_from_db(fields=["backlog"])
         if not campaign.backlog:
@@ -163,7 +185,8 @@ class Backlog:
 
     def _rows(self, key: str) -> Iterator[BacklogPiece]:
         for calls in self._pieces:
-            yield BacklogPiece(campaign_id=self._campaign.pk, key=key, calls=json.dumps(calls))
+            text = f"[{', '.join(calls)}]"
+            yield BacklogPiece(campaign_id=self._campaign.pk, key=key, calls=text)
 
 
 @contextmanager
@@ -242,13 +265,14 @@ def finish_backlog(campaign: Campaign, unless: Callable[[], bool] = bool) -> Non
     """
     expected: int | None = None
     while campaign.backlog:
+        ahead = _prepare_first(campaign, expected)
         # The pieces belong to a change that has been decided, and not to the caller's own.
         with on_each_change(None), turns.giving_way(), locked(campaign):
             pieces = BacklogPiece.objects.filter(campaign=campaign, key=campaign.backlog)
             first = pieces.values_list("pk", flat=True).first()
             # Two processes that took turns would leave no pause for the assessors.
             stands_by = first is not None and expected not in (None, first)
-            expected = first if stands_by else _carry_out_first(campaign, pieces)
+            expected = first if stands_by else _carry_out_first(campaign, pieces, ahead)
         if unless():
             return
         if stands_by:
@@ -268,13 +292,45 @@ def try_to_finish_backlog(campaign: Campaign) -> bool:
     return True
 
 
-def _carry_out_first(campaign: Campaign, pieces: QuerySet[BacklogPiece]) -> int | None:
+def _prepare_first(campaign: Campaign, expected: int | None) -> _Ahead:
+    """Prepare the backlog's first call, if it is `prepared_by` a function and the piece is ours.
+
+    A costly call is always the first of its piece. The others are prepared under the lock.
+    """
+    pieces = BacklogPiece.objects.filter(campaign=campaign, key=campaign.backlog)
+    for piece in pieces[:1]:
+        name, arguments = json.loads(piece.calls)[0]
+        _action_called(name)  # which imports its module, and so registers its preparer
+        if name in _preparers and expected in (None, piece.pk):
+            with snapshot():
+                reload(campaign)
+                key = (piece.pk, campaign.material_revision, 0)
+                return {key: _preparers[name](campaign, **arguments)}
+    return {}
+
+
+def _call(
+    campaign: Campaign, name: str, arguments: dict[str, Any], prepared: object = None
+) -> None:
+    action = _action_called(name)
+    if name not in _preparers:
+        action(campaign, **arguments)
+    elif prepared is None:
+        action(campaign, **arguments, prepared=_preparers[name](campaign, **arguments))
+    else:
+        action(campaign, **arguments, prepared=prepared)
+
+
+def _carry_out_first(
+    campaign: Campaign, pieces: QuerySet[BacklogPiece], ahead: _Ahead
+) -> int | None:
     """Carry out the first of the pieces, and return the id of the next."""
     for piece in pieces[:1]:
-        for name, arguments in json.loads(piece.calls):
+        for place, (name, arguments) in enumerate(json.loads(piece.calls)):
+            prepared = ahead.get((piece.pk, campaign.material_revision, place))
             try:
                 with transaction.atomic():
-                    _action_called(name)(campaign, **arguments)
+                    _call(campaign, name, arguments, prepared)
             except InputError as error:  # trying again would block the campaign for ever
                 facts = {"campaign": campaign.pk, "action": name, "error": error}
                 logger.error("Part of a change was refused", extra={"facts": facts})

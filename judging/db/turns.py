@@ -1,7 +1,7 @@
 """Writing many rows in short transactions, between which other writers get their turn."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
@@ -69,6 +69,17 @@ def insert(rows: Iterable[Model], cost: Callable[[Any], int] = one) -> None:
     for portion in in_portions(rows, cost):
         with one_turn():
             type(portion[0])._base_manager.bulk_create(portion)
+
+
+def update(rows: Sequence[Model], fields: Sequence[str]) -> None:
+    """Save these fields of existing rows of one table, in the present transaction.
+
+    This upsert is many times faster than `bulk_update`. No field of the rows may be deferred.
+    """
+    if rows:
+        type(rows[0])._base_manager.bulk_create(
+            rows, update_conflicts=True, update_fields=fields, unique_fields=["pk"]
+        )
 
 
 def delete(rows: QuerySet[Any], cost: int = 1) -> None:

@@ -10,7 +10,7 @@ from evaluation.bradley_terry import log_strengths
 from judging.counting.reconciling import mark_topics_changed
 from judging.counting.schedules import schedule_of
 from judging.db import turns
-from judging.db.backlog import Backlog, deferrable
+from judging.db.backlog import Backlog, deferrable, prepared_by
 from judging.db.locks import require_lock
 from judging.model_judges.votes import PairShares, in_topics, pair_shares, pooled_votes
 from judging.models import Campaign, ModelGrade, ModelJudge, ModelJudgment, ModelScore, Topic
@@ -57,27 +57,43 @@ def plan_scoring(
     backlog.add_rows(_score_topics, sorted(sizes), cost, label=label)
 
 
+def _changed_for_label(campaign: Campaign, rows: list[int], label: str) -> dict[int, Scores]:
+    return _changed_scores(campaign.model_judges.get(label=label), rows)
+
+
+@prepared_by(_changed_for_label)
 @deferrable
-def _score_topics(campaign: Campaign, rows: list[int], label: str) -> None:
-    update_scores(campaign.model_judges.get(label=label), rows)
+def _score_topics(
+    campaign: Campaign, rows: list[int], label: str, prepared: dict[int, Scores]
+) -> None:
+    _store_scores(campaign.model_judges.get(label=label), prepared)
 
 
-def update_scores(judge: ModelJudge, topic_ids: Collection[int] | None = None) -> None:
+def update_scores(judge: ModelJudge) -> None:
     """Derive the model's scores again, and tell the selector of the topics where they changed."""
-    campaign = judge.campaign
-    require_lock(campaign)
+    _store_scores(judge, _changed_scores(judge, None))
+
+
+def _changed_scores(judge: ModelJudge, topic_ids: Collection[int] | None) -> dict[int, Scores]:
+    """Derive the scores, and return those of the topics where they differ from the stored ones."""
     stored: defaultdict[int, Scores] = defaultdict(dict)
     scores = judge.scores.filter(in_topics("item", topic_ids))
     for topic_id, item_id, value in scores.values_list("item__topic", "item", "value"):
         stored[topic_id][item_id] = value
     derived = _derived_scores(judge, topic_ids)
-    changed = sorted(pk for pk in stored.keys() | derived.keys() if stored[pk] != derived[pk])
+    scored = sorted(stored.keys() | derived.keys())
+    return {pk: derived[pk] for pk in scored if stored[pk] != derived[pk]}
+
+
+def _store_scores(judge: ModelJudge, changed: dict[int, Scores]) -> None:
+    campaign = judge.campaign
+    require_lock(campaign)
     for some in turns.in_portions(changed):
         judge.scores.filter(item__topic__in=some).delete()
     ModelScore.objects.bulk_create(
-        ModelScore(judge=judge, item_id=item_id, value=value)
-        for topic_id in changed
-        for item_id, value in derived[topic_id].items()
+        ModelScore(judge_id=judge.pk, item_id=item_id, value=value)
+        for scores in changed.values()
+        for item_id, value in scores.items()
     )
     if schedule_of(campaign).uses_models:
         mark_topics_changed(campaign, changed)

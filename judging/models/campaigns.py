@@ -508,6 +508,8 @@ class TestPair(models.Model):
     worse = models.TextField()
     # It is given in no further task. The answers that it has had still rate their assessors.
     dropped = models.BooleanField(default=False)
+    # It was dropped only because its question's topic was, and comes back with that topic.
+    shelved = models.BooleanField(default=False)
 
     objects: ClassVar["models.Manager[TestPair]"] = _NotDropped()
     all: ClassVar["models.Manager[TestPair]"] = models.Manager()

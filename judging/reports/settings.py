@@ -45,10 +45,10 @@ def checked_run(campaign: Campaign, given: str) -> str:
 
 def save_settings(*, campaign: Campaign, measure: str | None, baseline: str | None) -> None:
     """Store the main measure and the baseline. None keeps a setting, and "" clears it."""
+    chosen = {}
+    if measure is not None:  # checking it loads large libraries, so that is done without the lock
+        chosen["measure"] = measure and checked_measure(campaign, measure)
     with changing(campaign):
-        chosen = {}
-        if measure is not None:
-            chosen["measure"] = measure and checked_measure(campaign, measure)
         if baseline is not None:
             chosen["baseline"] = baseline and checked_run(campaign, baseline)
         ReportSettings.objects.update_or_create(campaign=campaign, defaults=chosen)

@@ -12,7 +12,7 @@ from bandits import restore_selector
 from bandits.base.rounds import RoundSelector
 from judging.counting import budget
 from judging.counting.panel import read_panel
-from judging.db.backlog import finish_backlog, locked_without_backlog
+from judging.db.backlog import finish_backlog, locked_without_backlog, snapshot_without_backlog
 from judging.db.changes import record_change
 from judging.db.snapshots import snapshot
 from judging.db.turns import giving_way
@@ -143,16 +143,40 @@ def reopen_topics(
     candidates = _topics(campaign, only).filter(pk__in=replaceable.values("topic"))
     for topic_id in list(candidates.values_list("pk", flat=True)):
         # Each topic is a change of its own, so that assessors never wait long for the lock.
-        with giving_way(), locked_without_backlog(campaign):
-            for affected in _affected(campaign, campaign.topics.filter(pk=topic_id), None):
-                if start := _first_rounds(campaign, affected).get(scope):
-                    stage, number = start
-                    since = Q(stage=stage, round__gte=number) | Q(stage__gt=stage)
-                    reopen_requests(affected.topic, replaceable.filter(since))
-                    reopened.append(affected.topic)
-                    record_change(campaign)
+        if topic := _reopen_in_scope(campaign, topic_id, scope):
+            reopened.append(topic)
     finish_backlog(campaign)
     return reopened
+
+
+def _reopen_in_scope(campaign: Campaign, topic_id: int, scope: Scope) -> Topic | None:
+    """Reopen the topic and return it, if the scope covers it."""
+    topics = campaign.topics.filter(pk=topic_id)
+
+    def find_start() -> tuple[object, _Place | None]:
+        """Return what the choice of a round depends on, and that round. This can be slow."""
+        found = _affected(campaign, topics, None)
+        return basis(), _first_rounds(campaign, found[0]).get(scope) if found else None
+
+    def basis() -> object:
+        lost = campaign.requests.using_excluded_answers().filter(topic=topic_id)
+        state = topics.values_list("stage", "state", "selector_state").first()
+        return state, set(lost.values_list("pk", flat=True))
+
+    with snapshot_without_backlog(campaign):
+        seen, start = find_start()
+    if start is None:
+        return None
+    with giving_way(), locked_without_backlog(campaign):
+        if basis() != seen:
+            _, start = find_start()
+        if start is None:
+            return None
+        topic, (stage, number) = topics.get(), start
+        since = Q(stage=stage, round__gte=number) | Q(stage__gt=stage)
+        reopen_requests(topic, campaign.requests.using_excluded_answers().filter(since))
+        record_change(campaign)
+    return topic
 
 
 def second_opinion_cost(

@@ -14,10 +14,12 @@ from bandits.base.rounds import RoundSelector
 from bandits.base.steps import StepSelector
 from bandits.selector import leading
 from bandits.selectors.adaptive import Adaptive
-from judging.counting import totals
 from judging.counting.schedules import schedule_of
-from judging.models import Extension, Item, Judgment, Request, Slot, Topic
+from judging.db import turns
+from judging.db.backlog import Backlog, deferrable
+from judging.models import Campaign, Extension, Item, Judgment, Request, Slot, Topic
 from judging.selection import forfeits, stages
+from judging.selection.shelving import forget_pairs
 
 #: Each remaining item's new index, by its old index.
 _NewIndices = Mapping[int, int]
@@ -44,7 +46,7 @@ def resize_pool(
         if not needs_new_selector:
             _remove_from_stages(topic, new_index)
     new = Item.objects.bulk_create(
-        Item(topic=topic, index=index, text=text, doc_ids=doc_ids)
+        Item(topic_id=topic.pk, index=index, text=text, doc_ids=doc_ids)
         for index, (text, doc_ids) in enumerate(added.items(), len(staying))
     )
     topic.item_count += len(new)
@@ -122,16 +124,20 @@ def _add_challengers(extension: Extension, indices: list[int], runs: list[str]) 
 
 def _take_out(topic: Topic, removed: Mapping[int, Item.Removal], new_index: _NewIndices) -> None:
     """Number the remaining items again, and stop asking for and counting the others' pairs."""
-    items = list(topic.items.only("topic", "index", "removal"))
+    moving = Item.all.filter(topic=topic, index__gte=min(removed))
+    for reason in set(removed.values()):
+        indices = [index for index, own in removed.items() if own == reason]
+        moving.filter(index__in=indices).update(index=None, removal=reason)
+    # Only the index is saved, so the other fields need not be read.
+    moved = [
+        Item(pk=pk, topic_id=topic.pk, index=new_index[index], doc_ids=[])
+        for pk, index in moving.values_list("pk", "index")
+    ]
     # Clearing the indices first keeps any two items from sharing one on the way.
-    Item.all.filter(topic=topic).update(index=None)
-    for item in items:
-        item.index, item.removal = new_index.get(item.index), removed.get(item.index, "")
-    Item.all.bulk_update(items, ["index", "removal"], batch_size=200)
+    moving.update(index=None)
+    turns.update(moved, ["index"])
     topic.item_count = len(new_index)
-    pairs = topic.pairs.filter(Q(first__index=None) | Q(second__index=None))
-    Request.objects.filter(pair__in=pairs).delete()
-    totals.set_counted(topic.campaign, Judgment.objects.filter(pair__in=pairs), counted=False)
+    forget_pairs(topic.campaign, topic.pairs.filter(Q(first__index=None) | Q(second__index=None)))
 
 
 def _remove_from_stages(topic: Topic, new_index: _NewIndices) -> None:
@@ -192,7 +198,30 @@ def _remove_from_selector(
 
 
 def _renumber_duels(topic: Topic, stage: int, new_id: Mapping[int, int]) -> None:
-    stored = topic.requests.filter(stage=stage)
+    """Give the requests their duels' new ids. Only selectors read those, so a backlog may do it."""
+    campaign = topic.campaign
+    moves = sorted((old, new) for old, new in new_id.items() if old != new)
+    # Such a selector takes all its requests along, if this edit goes on to begin a new stage.
+    own_stage = None if schedule_of(campaign).keeps_selector else stage
+    if not campaign.backlog:
+        _move_duels(campaign, moves, topic.pk, own_stage)
+        return
+    backlog = Backlog(campaign)
+    backlog.add_rows(_move_duels, moves, topic_id=topic.pk, stage=own_stage)
+    backlog.queue()  # an earlier renumbering of the topic may still be waiting there
+
+
+@deferrable
+def _move_duels(
+    campaign: Campaign, rows: list[tuple[int, int]], topic_id: int, stage: int | None
+) -> None:
+    """Store rows of a duel's old id and its lower new id, which are in rising order."""
+    if not rows:
+        return
+    new_id = dict(rows)
+    stage = stage or Topic.all.values_list("stage", flat=True).get(pk=topic_id)
+    span = rows[0][0], rows[-1][0]
+    stored = Request.objects.filter(topic=topic_id, stage=stage, duel__range=span)
     requests = list(stored)
     stored.delete()
     for request in requests:
@@ -224,7 +253,7 @@ def _repeat_round(topic: Topic, stage: int, number: int, selector: RoundSelector
     stages.go_back(topic, stage)
     forfeits.forfeit_round(selector, number, stages.dropped_entrants(topic.entrants))
     topic.requests.filter(stage=stage, round__gt=number).delete()
-    stages.record(topic, selector, finished=False)
+    topic.selector_state = selector.state()  # `_tidy_later_stages` records the rest
     _resume(topic)
 
 

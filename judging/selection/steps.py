@@ -56,18 +56,14 @@ class Step:
     resumable: bool = False
 
     def still_applies(self, current: Topic) -> bool:
-        """Return True if the step can be stored. Results that came meanwhile are told next time."""
-        if self.cancelled:
-            untaken = current.requests.untaken().values_list("duel", flat=True)
-            if not set(untaken).issuperset(self.cancelled):
-                return False
-        if current.revision == self.topic.revision:
-            return True
+        """Return True if the step can be stored, although its topic has a new revision.
+
+        Results that came meanwhile are told next time.
+        """
         if self.selector.has_rounds or self.finished:
             return False  # the step would close requests that may have changed
-        skipped = current.requests.filter(closed=False, state=Request.State.SKIPPED)
-        still_skipped = set(self.skipped) <= set(skipped.values_list("duel", flat=True))
-        return current.selector_state == self.topic.selector_state and still_skipped
+        names = ("selector_state", "stage", "entrants", "item_count")
+        return all(getattr(current, name) == getattr(self.topic, name) for name in names)
 
 
 def next_steps(campaign: Campaign) -> list[Step]:

@@ -8,7 +8,11 @@ from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
 from judging.counting import totals
-from judging.counting.reconciling import mark_topics_changed, reconcile_at_once, reconcile_campaign
+from judging.counting.reconciling import (
+    mark_many_topics_changed,
+    reconcile_at_once,
+    reconcile_campaign,
+)
 from judging.db.backlog import Backlog, deferrable, large_change
 from judging.model_judges.calling.sessions import require_no_calls
 from judging.model_judges.withdrawing import plan_withdrawing
@@ -109,8 +113,7 @@ def _delete_judgments(campaign: Campaign, rows: list[int]) -> None:
 def _finish_withdrawing(campaign: Campaign, files: list[int], topic_ids: list[int]) -> None:
     EqualAnswer.objects.filter(batch__in=files).delete()
     _forget_unused_names(campaign, campaign.batches.filter(pk__in=files))
-    reconcile_campaign(campaign)
-    mark_topics_changed(campaign, topic_ids)
+    mark_many_topics_changed(campaign, topic_ids)
 
 
 def _require_withdrawable(campaign: Campaign, batch: Batch) -> None:
@@ -143,7 +146,7 @@ def _hand_over_requests(batch: Batch, withdrawn: QuerySet[Judgment], files: list
 
 
 def _forget_unused_names(campaign: Campaign, files: QuerySet[Batch]) -> None:
-    """Remove the assessors whom only the withdrawn files named."""
+    """Remove the assessors whom only the withdrawn files named, and reconcile without them."""
     unused = campaign.assessors.filter(
         kind=Assessor.Kind.OUTSIDE, decision="", judgments=None, equal_answers=None
     )
@@ -152,4 +155,13 @@ def _forget_unused_names(campaign: Campaign, files: QuerySet[Batch]) -> None:
     if alone and (judge := unused.filter(judges_by_file=True).first()):
         # The name may have been the mistake, so the wait resumes only if a later file has it too.
         files.update(awaited_judge=judge.label)
-    (unused if alone else unused.filter(judges_by_file=False)).delete()
+    ids = (unused if alone else unused.filter(judges_by_file=False)).values_list("pk", flat=True)
+    backlog = Backlog(campaign)
+    backlog.add_rows(_delete_assessors, list(ids))
+    backlog.add(reconcile_campaign, 0)
+    backlog.begin()
+
+
+@deferrable
+def _delete_assessors(campaign: Campaign, rows: list[int]) -> None:
+    campaign.assessors.filter(pk__in=rows).delete()

@@ -60,7 +60,7 @@ def edit_comparison(campaign: Campaign, draft: EditDraft, discard_answers: bool)
     changes, corrected = change_questions(draft, topics)
     uncounted, warnings = counted - totals.counted(campaign), list(draft.warnings)
     if changes or new_budget:
-        remove_systems_without_answers(campaign)
+        _remove_systems_without_answers(campaign)
         tests, about_tests = following.update_test_pairs(campaign, changes)
         warnings += about_tests
         for judge in campaign.model_judges.all():
@@ -152,7 +152,7 @@ def _drop_answers(topic: Topic, names: list[str]) -> list[Change]:
     return changes
 
 
-def remove_systems_without_answers(campaign: Campaign) -> None:
+def _remove_systems_without_answers(campaign: Campaign) -> None:
     """Remove the systems whose answers are all dropped, or refuse to leave nothing to compare."""
     items = Item.all.filter(topic__campaign=campaign, index__isnull=False)
     answering = set[str]().union(*items.values_list("doc_ids", flat=True))

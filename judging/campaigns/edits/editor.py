@@ -15,6 +15,7 @@ from judging.campaigns.test_pairs.for_imports import lacks_test_pairs
 from judging.counting import budget
 from judging.counting.reconciling import reconcile_campaign
 from judging.counting.schedules import schedule_of
+from judging.db import turns
 from judging.db.backlog import finish_backlog
 from judging.model_judges.scores import update_scores
 from judging.models import Campaign, Change, Grade, Item, Topic
@@ -163,7 +164,7 @@ class Editor:
                 new = Grade(campaign=self.campaign, query_id=query_id, doc_id=doc_id)
                 stored.setdefault(doc_id, new).value = grades[doc_id]
             rows = [stored[doc_id] for doc_id in differing]
-            Grade.objects.bulk_update([row for row in rows if row.pk], ["value"], batch_size=200)
+            turns.update([row for row in rows if row.pk], ["value"])
             Grade.objects.bulk_create([row for row in rows if not row.pk])
             if rows:
                 summary = count_of(len(rows), "grade")

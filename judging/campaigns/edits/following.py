@@ -3,20 +3,21 @@
 The caller holds the campaign's lock.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Set
 
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from judging.assessing.renewing import renew_tokens
 from judging.assessing.replacing import replace_slots
+from judging.db import turns
 from judging.models import Campaign, Change, Item, Problem, Slot, TestPair, Topic
 
 Kind, Answers = Change.Kind, Change.Answers
 
 
 def update_test_pairs(campaign: Campaign, changes: Iterable[Change]) -> tuple[set[int], list[str]]:
-    """Correct or drop the test pairs that have a changed text. Return their ids, and warnings.
+    """Correct, drop or restore test pairs as their texts were. Return their ids, and warnings.
 
     A test pair with an old text or a dropped question would stand out. If the answers to a text
     are discarded, the right answer to its test pairs is no longer known either.
@@ -30,8 +31,9 @@ def update_test_pairs(campaign: Campaign, changes: Iterable[Change]) -> tuple[se
             by_text.setdefault(text.strip(), []).append(pair)
     changed: dict[int, TestPair] = {}
     to_drop: set[int] = set()
+    for_good: set[int] = set()
     for change in changes:
-        old = change.old_text.strip()
+        old = _text_before(change)
         for pair in by_text.get(old, ()):
             question, better, worse = (text.strip() for text in before[pair.pk])
             asks_it = not change.doc_id and question == old
@@ -42,18 +44,22 @@ def update_test_pairs(campaign: Campaign, changes: Iterable[Change]) -> tuple[se
                 setattr(pair, "better" if better == old else "worse", change.new_text)
             elif change.kind == Kind.TOPIC_DROPPED and asks_it:
                 to_drop.add(pair.pk)
+            elif change.kind == Kind.TOPIC_RESTORED and asks_it and pair.shelved:
+                pair.dropped = pair.shelved = False
             elif change.kind == Kind.PASSAGE_DROPPED and shows_it:
                 if pair.question.strip() != questions[change.query_id].strip():
                     continue
-                to_drop.add(pair.pk)
+                for_good.add(pair.pk)
             else:
                 continue
             changed[pair.pk] = pair
             if change.answers == Answers.DISCARDED:
-                to_drop.add(pair.pk)
+                for_good.add(pair.pk)
             if pair.better.strip() == pair.worse.strip():
                 pair.dropped = True  # it has no right answer, however few others are left
+                for_good.add(pair.pk)
 
+    to_drop = {pk for pk in to_drop | for_good if not changed[pk].dropped}
     warnings = []
     remaining = sum(not pair.dropped and pair.pk not in to_drop for pair in pairs)
     if to_drop and remaining < max(1, campaign.tests_per_task):
@@ -63,10 +69,21 @@ def update_test_pairs(campaign: Campaign, changes: Iterable[Change]) -> tuple[se
             "without them."
         )
     for pk in to_drop:
-        changed[pk].dropped = True
-    fields = ["question", "better", "worse", "dropped"]
-    TestPair.all.bulk_update(changed.values(), fields, batch_size=100)
+        changed[pk].dropped = changed[pk].shelved = True
+    for pk in for_good:
+        changed[pk].shelved = False
+    turns.update(list(changed.values()), ["question", "better", "worse", "dropped", "shelved"])
     return set(changed), warnings
+
+
+def concerning_test_pairs(texts: Set[str], changes: Iterable[Change]) -> list[Change]:
+    """Return the changes that can matter to test pairs with these texts."""
+    stripped = {text.strip() for text in texts}
+    return [change for change in changes if _text_before(change) in stripped]
+
+
+def _text_before(change: Change) -> str:
+    return (change.new_text if change.kind == Kind.TOPIC_RESTORED else change.old_text).strip()
 
 
 def update_open_tasks(

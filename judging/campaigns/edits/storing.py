@@ -11,7 +11,7 @@ from evaluation.formats.ids import respelling_hint
 from judging.campaigns.edits.comparisons import edit_comparison
 from judging.campaigns.edits.editor import Editor
 from judging.campaigns.edits.effects import EditEffects, Figures, effects_of, is_finished
-from judging.campaigns.edits.in_pieces import TOPIC_COST, edit_in_pieces
+from judging.campaigns.edits.in_pieces import TOPIC_COST, Trial, edit_in_pieces
 from judging.campaigns.edits.reading import EditDraft
 from judging.campaigns.limits import require_workable_pools
 from judging.counting import budget
@@ -25,6 +25,8 @@ from judging.results.inputs import stored_pools
 #: An edit is made in one transaction if it costs no more than this many pieces of a backlog.
 _SMALL_PIECES = 3
 _DUELS_PER_PASSAGE = 4
+#: A pair in an open task may have to be replaced.
+_RESERVED_PAIR_COST = 25
 
 
 @large_change
@@ -40,11 +42,11 @@ def edit_campaign(
         return _edit_at_once(Editor(campaign, draft, discard_answers), operator)
     backlog = Backlog(campaign)
     with private_copy(campaign) as copy:
-        editor, committed = Editor(copy, draft, discard_answers), budget.committed(copy)
+        editor = Editor(copy, draft, discard_answers)
         effects = _edit_at_once(editor, operator)
-        freed = committed - budget.committed(copy)
+        trial = Trial.of(editor, effects.changes)
     if not effects.changes_nothing:
-        edit_in_pieces(backlog, campaign, tried=editor, changes=effects.changes, freed=freed)
+        edit_in_pieces(backlog, campaign, trial)
     return effects
 
 
@@ -73,6 +75,7 @@ def _is_small(campaign: Campaign, draft: EditDraft) -> bool:
     )
     topics = Topic.all.filter(campaign=campaign).count() + len(draft.questions)
     cost = TOPIC_COST * topics + sum(rows.count() for rows in tables)
+    cost += _RESERVED_PAIR_COST * budget.reserved(campaign)
     cost += _DUELS_PER_PASSAGE * sum(map(len, draft.add_passages.values()))
     return cost + sum(map(len, draft.qrels.values())) <= _SMALL_PIECES * turns.ROWS
 

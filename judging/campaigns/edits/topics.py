@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from evaluation.errors import examples
 from evaluation.pooling import merge_duplicates
 from judging.campaigns.edits.reading import EditDraft
+from judging.db import turns
 from judging.models import Change, Item, Topic
 from judging.refusals import BadValueError
 from judging.selection.resizing import resize_pool
@@ -58,7 +59,7 @@ class TopicEdit:
             for item in items
             if item.index not in self._removed and (item.text, item.doc_ids) != judged[item.index]
         ]
-        Item.all.bulk_update(changed, ["text", "doc_ids"], batch_size=100)
+        turns.update(changed, ["text", "doc_ids"])
         resize_pool(topic, removed=self._removed, added=added)
 
     def _note(self, kind: Change.Kind, doc_id: str = "", **details: str) -> None:

@@ -18,7 +18,7 @@ from judging.models import Campaign, Slot
 #: How long a bonus waits after a crowd worker leaves. They may still finish and submit in this
 #: time, and an earlier bonus would then pay them twice.
 GRACE = timedelta(days=1)
-_REVALUING_COST = 10
+REVALUING_COST = 10
 
 Status, Question, Decision = Assignment.Status, Assignment.Question, Assignment.Decision
 
@@ -94,7 +94,7 @@ def revalue(assignment: Assignment) -> None:
 def revalue_many(campaign: Campaign, assignment_ids: list[int]) -> None:
     """Revalue these assignments, under the lock. If they are many, they go into the backlog."""
     backlog = Backlog(campaign)
-    backlog.add_rows(_revalue_rows, assignment_ids, lambda pk: _REVALUING_COST)
+    backlog.add_rows(_revalue_rows, assignment_ids, lambda pk: REVALUING_COST)
     backlog.begin()
     record_change(campaign)
 

@@ -13,46 +13,70 @@ from django.utils import timezone
 from evaluation.output.escaping import as_text_cell
 from judging.crowd.models import Assignment, LedgerEvent, Payment, Publication
 from judging.crowd.notices import ON_HOLD
-from judging.crowd.payments.amounts import Step, locked_publication, next_step, revalue_many
+from judging.crowd.payments.amounts import (
+    REVALUING_COST,
+    Step,
+    locked_publication,
+    next_step,
+    revalue,
+    revalue_many,
+)
 from judging.crowd.payments.history import PayList, closed_debts, listed_payments, pay_lists
 from judging.crowd.platforms.link import Link
-from judging.db.backlog import finish_backlog
+from judging.db import turns
+from judging.db.backlog import Backlog, changing_in_full, deferrable
 from judging.models import Assessor, Campaign
 from judging.refusals import NotFoundError, WrongStateError
 
 
 def unlisted(publication: Publication) -> list[Assignment]:
     """Return the assignments that the operator must pay by hand, and that are on no list yet."""
+    return list(filter(next_step, _without_payment(publication)))
+
+
+def _without_payment(publication: Publication) -> QuerySet[Assignment]:
     waiting = publication.assignments.filter(settled=False, payments=None)
-    return [] if publication.has_api else list(filter(next_step, waiting))
+    return waiting.none() if publication.has_api else waiting
 
 
 def make_pay_list(*, publication: Publication) -> int:
     """Put all pay that is due on a new list, and return its number. No pay is on two lists."""
-    with locked_publication(publication):
+    with changing_in_full(publication.campaign), locked_publication(publication):
         if publication.held_since:
             raise WrongStateError(ON_HOLD)
-        due = unlisted(publication)
-        if not due:
+        waiting = _without_payment(publication)
+        ids = list(waiting.values_list("pk", flat=True))
+        portions = (waiting.filter(pk__in=some) for some in turns.in_portions(ids))
+        if not any(next_step(assignment) for some in portions for assignment in some):
             raise WrongStateError("All pay that is due is on a list already.")
         number: int = publication.remote.get("lists", 0) + 1
         publication.remember(lists=number)
-        kinds, link = Payment.Kind, Link(publication)
-        Payment.objects.bulk_create(
-            Payment(
-                assignment=assignment,
-                kind=kinds.APPROVAL if next_step(assignment) == Step.APPROVE else kinds.BONUS,
-                state=Payment.State.SENT,
-                amount=assignment.owed,
-                fee=link.fee_on(assignment.owed),
-                pay_list=number,
-                sent_at=timezone.now(),
-            )
-            for assignment in due
-        )
-        revalue_many(publication.campaign, [assignment.pk for assignment in due])
-    finish_backlog(publication.campaign)
+        backlog, listing = Backlog(publication.campaign), {"publication_id": publication.pk}
+        backlog.add_rows(_list_payments, ids, lambda pk: REVALUING_COST, number=number, **listing)
+        backlog.begin()
     return number
+
+
+@deferrable
+def _list_payments(campaign: Campaign, rows: list[int], publication_id: int, number: int) -> None:
+    """Put the pay of these assignments on the list, where it is due."""
+    publication = campaign.publications.get(pk=publication_id)
+    due = list(filter(next_step, _without_payment(publication).filter(pk__in=rows)))
+    kinds, link = Payment.Kind, Link(publication)
+    Payment.objects.bulk_create(
+        Payment(
+            assignment=assignment,
+            kind=kinds.APPROVAL if next_step(assignment) == Step.APPROVE else kinds.BONUS,
+            state=Payment.State.SENT,
+            amount=assignment.owed,
+            fee=link.fee_on(assignment.owed),
+            pay_list=number,
+            sent_at=timezone.now(),
+        )
+        for assignment in due
+    )
+    for assignment in due:
+        revalue(assignment)
 
 
 def list_to_mark(publication: Publication, number: int) -> PayList:
@@ -74,7 +98,7 @@ def mark_paid(
 ) -> None:
     """Record that the list was paid on the platform or, with `paid=False`, take that back."""
     status, actions = Assignment.Status, LedgerEvent.Action
-    with locked_publication(publication):
+    with changing_in_full(publication.campaign), locked_publication(publication):
         listed = list_to_mark(publication, number)
         if listed.is_paid == paid:
             return
@@ -90,7 +114,6 @@ def mark_paid(
         )
         publication.due_at, publication.settled_at = timezone.now(), None
         publication.save(update_fields=["due_at", "settled_at"])
-    finish_backlog(publication.campaign)
 
 
 def pay_list(publication: Publication, number: int) -> str:

@@ -10,10 +10,11 @@ from django.utils import timezone
 
 from judging.crowd.models import Assignment, Payment, Publication
 from judging.crowd.money import CENT, total
-from judging.crowd.payments.amounts import locked_publication, revalue
+from judging.crowd.payments.amounts import REVALUING_COST, locked_publication, revalue
 from judging.crowd.publishing.controls import stop
 from judging.crowd.publishing.syncing import sync_and_wait
-from judging.db.changes import record_change
+from judging.db.backlog import Backlog, changing_in_full, deferrable
+from judging.models import Campaign
 from judging.refusals import BadValueError, WrongStateError
 
 Decision = Assignment.Decision
@@ -32,7 +33,9 @@ def hold_publications(*, backed_up_at: datetime) -> list[str]:
 def resume(*, publication: Publication) -> None:
     """Lift the hold, because the original site did nothing after the backup."""
     with locked_publication(publication):
-        _lift_hold(publication)
+        _require_held(publication)
+        _lift_hold(publication.campaign, publication.pk)
+        publication.refresh_from_db(fields=["held_since", "due_at"])
 
 
 def stop_after_restore(*, publication: Publication, charged: Decimal) -> None:
@@ -47,18 +50,29 @@ def stop_after_restore(*, publication: Publication, charged: Decimal) -> None:
     # Record first what the platform can report, or that would be counted twice.
     if failures := sync_and_wait(publication):
         raise WrongStateError(f"{failures[0]} The platform must be read first, so try again.")
-    with locked_publication(publication):
+    with changing_in_full(publication.campaign), locked_publication(publication):
+        _require_held(publication)
         publication.incomplete = True
         publication.unrecorded = charged - _require_plausible(publication, charged)
         publication.save(update_fields=["incomplete", "unrecorded"])
-        record_change(publication.campaign)
-        _lift_hold(publication)
-        for assignment in publication.assignments.filter(settled=False):
-            assignment.publication = publication
-            assignment.payments.filter(state=Payment.State.SENT, pay_list__isnull=False).delete()
-            if assignment.decision != Decision.WAIVE:
-                assignment.decision = Decision.NONE  # it may have been carried out since
-            revalue(assignment)
+        ids = list(publication.assignments.filter(settled=False).values_list("pk", flat=True))
+        backlog = Backlog(publication.campaign)
+        backlog.add_rows(_ask_again, ids, lambda pk: 2 * REVALUING_COST)
+        # The hold ends last, so that no debt is paid before the operator has been asked about it.
+        backlog.add(_lift_hold, 0, publication_id=publication.pk)
+        backlog.begin()
+    publication.refresh_from_db(fields=["held_since", "due_at"])
+
+
+@deferrable
+def _ask_again(campaign: Campaign, rows: list[int]) -> None:
+    """Forget the decisions and pay lists of these assignments, which may have been paid since."""
+    for assignment in Assignment.objects.filter(pk__in=rows).select_related("publication"):
+        assignment.publication.campaign = campaign
+        assignment.payments.filter(state=Payment.State.SENT, pay_list__isnull=False).delete()
+        if assignment.decision != Decision.WAIVE:
+            assignment.decision = Decision.NONE
+        revalue(assignment)
 
 
 def _require_held(publication: Publication) -> None:
@@ -81,7 +95,6 @@ def _require_plausible(publication: Publication, charged: Decimal) -> Decimal:
     return min(recorded, charged)
 
 
-def _lift_hold(publication: Publication) -> None:
-    _require_held(publication)
-    publication.held_since, publication.due_at = None, timezone.now()
-    publication.save(update_fields=["held_since", "due_at"])
+@deferrable
+def _lift_hold(campaign: Campaign, publication_id: int) -> None:
+    campaign.publications.filter(pk=publication_id).update(held_since=None, due_at=timezone.now())

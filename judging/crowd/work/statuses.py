@@ -10,7 +10,7 @@ from judging.assessing.ending import end_task
 from judging.assessing.status import update_status
 from judging.crowd.models import Assignment, Payment, Publication, Worker
 from judging.crowd.money import to_cents
-from judging.crowd.payments.amounts import locked_publication, revalue, revaluing
+from judging.crowd.payments.amounts import locked_publication, revalue, revalue_many, revaluing
 from judging.crowd.platforms.base import ApiPlatform, PlatformState, SeenSubmission
 from judging.models import Assessor
 
@@ -56,8 +56,9 @@ def record_fee(platform: ApiPlatform) -> None:
         publication.remote.setdefault("quoted_fee", to_cents(publication.fee))
         publication.fee = fee
         publication.save(update_fields=["fee", "remote"])
-        for assignment in publication.assignments.filter(settled=False):
-            revalue(assignment)
+        # A sync finishes any backlog before it buys or pays anything.
+        unsettled = publication.assignments.filter(settled=False).values_list("pk", flat=True)
+        revalue_many(publication.campaign, list(unsettled))
 
 
 def record_state(platform: ApiPlatform, reading: PlatformState, begun_at: datetime) -> None:

@@ -10,7 +10,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from evaluation.formats.preferences import Preference
-from judging.db.backlog import Backlog, deferrable, record_new_material
+from judging.db.backlog import Backlog, deferrable, prepared_by, record_new_material
 from judging.db.locks import locked
 from judging.db.snapshots import snapshot
 from judging.jobs.claims import Claim
@@ -141,13 +141,23 @@ def _restore_answers(campaign: Campaign, rows: list[tuple[int, int, float]], lab
     )
 
 
-@deferrable
-def _write_lines(campaign: Campaign, label: str) -> None:
+def _lines_of_answers(campaign: Campaign, label: str) -> dict[int, str]:
+    """Return the endpoint's answers as the lines of a file, by the id of their batch."""
     own = campaign.batches.filter(model_judge__label=label, from_endpoint=True, withdrawn_at=None)
-    for batch in own.defer("lines"):
-        rows = written_judgments(batch.model_judgments.all(), campaign)
-        batch.lines = "".join(Preference(*row).as_line() + "\n" for row in rows)
-        batch.save(update_fields=["lines"])
+    return {
+        batch.pk: "".join(
+            Preference(*row).as_line() + "\n"
+            for row in written_judgments(batch.model_judgments.all(), campaign)
+        )
+        for batch in own.defer("lines")
+    }
+
+
+@prepared_by(_lines_of_answers)
+@deferrable
+def _write_lines(campaign: Campaign, label: str, prepared: dict[int, str]) -> None:
+    for batch_id, lines in prepared.items():
+        campaign.batches.filter(pk=batch_id).update(lines=lines)
 
 
 def _is_claimed(judge: ModelJudge) -> bool:

@@ -137,8 +137,7 @@ def invite_assessors(request: ApiRequest, campaign_id: int, body: Invitation) ->
     campaign = campaign_of(request, campaign_id)
     names, warnings = list(dict.fromkeys(map(str.strip, body.labels))), []
     if body.by_file:
-        with changing_in_full(campaign):
-            invited = [assessors.expect_files_from(campaign=campaign, label=n) for n in names]
+        invited = assessors.expect_files_from_all(campaign=campaign, labels=names)
     else:
         had_link = labels.labels_with_a_link(campaign)
         invited = assessors.invite(campaign=campaign, labels=names)

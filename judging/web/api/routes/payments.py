@@ -51,8 +51,7 @@ class NewPayList(Reply):
 def make_pay_list(request: ApiRequest, campaign_id: int, publication_id: int) -> Json:
     """Put all pay that is due on a new list, for a platform with no API."""
     publication = publication_of(request, campaign_id, publication_id)
-    with changing_without_revision(publication.campaign):
-        number = lists.make_pay_list(publication=publication)
+    number = lists.make_pay_list(publication=publication)
     queue_platform_sync(publication.pk)
     return {"number": number}
 
@@ -115,8 +114,7 @@ def mark_pay_list(
         publication_of(request, campaign_id, publication_id),
         request.caller.username,
     )
-    with changing_without_revision(publication.campaign):
-        lists.mark_paid(publication=publication, number=number, paid=body.paid, operator=name)
+    lists.mark_paid(publication=publication, number=number, paid=body.paid, operator=name)
     queue_platform_sync(publication.pk)
     return done(f"List {number} is marked as {'' if body.paid else 'not '}paid.")
 
