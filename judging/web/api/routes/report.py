@@ -195,6 +195,8 @@ def get_report_settings(request: ApiRequest, campaign_id: int) -> Json:
 def change_report_settings(request: ApiRequest, campaign_id: int, body: ReportChanges) -> Json:
     """Choose the main measure or the baseline, or declare that judging has ended."""
     campaign = campaign_of(request, campaign_id)
+    if body.measure:  # the first check loads large libraries, which must not be done under the lock
+        settings.checked_measure(campaign, body.measure)
     with changing(campaign):
         settings.save_settings(campaign=campaign, measure=body.measure, baseline=body.baseline)
         if body.judging_ended:
