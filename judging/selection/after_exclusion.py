@@ -151,7 +151,7 @@ def reopen_topics(
 
 def _reopen_in_scope(campaign: Campaign, topic_id: int, scope: Scope) -> Topic | None:
     """Reopen the topic and return it, if the scope covers it."""
-    topics = campaign.topics.filter(pk=topic_id)
+    topics: QuerySet[Topic] = campaign.topics.filter(pk=topic_id)
 
     def find_start() -> tuple[object, _Place | None]:
         """Return what the choice of a round depends on, and that round. This can be slow."""
