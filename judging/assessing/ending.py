@@ -54,9 +54,10 @@ def count_answers(assessor: Assessor, task: Task) -> None:
         if Assessor.Status.EXCLUDED in (earlier, assessor.status):
             apply_status(assessor)
         else:
-            # The panel is the same as before, so only this assessor's waiting answers are affected.
+            # The same people may judge as before, so only this one's waiting answers are affected.
             pairs.update(assessor.judgments.filter(counted=False).values_list("pair", flat=True))
     # The unanswered pairs free some budget, which may let a waiting answer on another pair count.
+    # The requests that such an answer may fill are marked as provisional.
     provisional = campaign.requests.filter(state=Request.State.OPEN, provisional__in=[True])
     in_task = task.slots.filter(pair__isnull=False).order_by().values_list("pair", flat=True)
     affected = pairs.union(in_task.union(provisional.values_list("pair", flat=True)))
