@@ -12,6 +12,7 @@ import sys
 from argparse import ArgumentParser
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from benchmarks import public_data
 
@@ -30,10 +31,21 @@ _STUDIES = ("small", "yan", "pool-200", "pool-2000", "pool-5000", "yan-ten-times
 _LARGEST_POOL = "pool-5000"
 
 
+class Cost(NamedTuple):
+    """The CPU time and the peak memory of a process."""
+
+    seconds: float
+    megabytes: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.1f} s, {self.megabytes:.0f} MB"
+
+
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("--other", type=Path, help="the source of another release")
     parser.add_argument("--studies", nargs="+", choices=_STUDIES, default=_STUDIES)
+    parser.add_argument("--turns", type=int, default=1, help="take the least of this many reports")
     given, data = parser.parse_args(), public_data()
     other = given.other
     with TemporaryDirectory() as name:
@@ -43,9 +55,10 @@ def main() -> None:
         for pool in (200, 2000, 5000):
             studies[f"pool-{pool}"] = generated(folder / str(pool), topics=1, pool=pool)
         studies["yan-ten-times"] = with_copied_topics(yan, folder / "copies", copies=10)
-        for source in filter(None, (_SOURCE, other)):  # This compiles the model.
+        for source in filter(None, (_SOURCE, other)):
             run(source, folder, "import", "first", *small)
-            run(source, folder, "report", "first", "--out", "out")
+            cost = run(source, folder, "report", "first", "--out", "out")
+            print(f"the first small report of {source}, which compiles: {cost}", flush=True)
         for study in given.studies:
             files, report = studies[study], ("report", study, "--out", "out")
             run(_SOURCE, folder, "import", study, *files)
@@ -55,25 +68,30 @@ def main() -> None:
             }
             if files in (small, yan):
                 costs["--svg-only"] = run(_SOURCE, folder, *report, "--svg-only")
-            costs["all formats"] = run(_SOURCE, folder, *report)
+            sources = {"all formats": _SOURCE}
             if other and study != _LARGEST_POOL:
                 run(other, folder, "import", study, *files)
-                costs["the other release"] = run(other, folder, *report)
+                sources["the other release"] = other
+            # The releases take turns, because a shared machine's speed varies.
+            for label, source in [*sources.items()] * given.turns:
+                cost = run(source, folder, *report)
+                costs[label] = min(cost, costs.get(label, cost))
             print(f"{study}:", "; ".join(f"{k} {cost}" for k, cost in costs.items()), flush=True)
 
 
-def run(source: Path, folder: Path, *arguments: object) -> str:
-    """Run a command of the prefbest in `source`, and describe its CPU time and peak memory."""
+def run(source: Path, folder: Path, *arguments: object) -> Cost:
+    """Run a command of the prefbest in `source`, with its data and its caches in `folder`."""
     home = folder / ("data" if source == _SOURCE else "other-data")
     command = [sys.executable, str(source.resolve() / "manage.py"), *map(str, arguments)]
     env = os.environ | {"PREFBEST_HOME": str(home), "DATABASE_URL": ""}
+    env |= {"NUMBA_CACHE_DIR": f"{home}-numba", "MPLCONFIGDIR": f"{home}-matplotlib"}
     env["OPENBLAS_NUM_THREADS"] = "1"  # which release 0.1.0 does not set by itself
     with (folder / "log").open("w") as log:
         process = subprocess.Popen(command, cwd=folder, env=env, stdout=log, stderr=log)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit((folder / "log").read_text())
-    return f"{usage.ru_utime + usage.ru_stime:.1f} s, {usage.ru_maxrss / 1024:.0f} MB"
+    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 
 def with_copied_topics(options: list[object], folder: Path, *, copies: int) -> list[object]:

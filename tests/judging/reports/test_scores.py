@@ -3,6 +3,8 @@
 from math import isnan
 from random import Random
 
+import pytest
+
 from evaluation import evaluate
 from judging.reports.analysis.measures import measure_runs
 from judging.reports.data import read_campaign
@@ -11,6 +13,7 @@ from tests.support.reports import imported
 MEASURES = ["PGC", "ppref", "wpref", "nDCG@10", "Compat"]
 
 
+@pytest.mark.filterwarnings("ignore:two retrieves no judged passage")
 def test_every_score_equals_that_of_evaluate():
     random, docs = Random(0), [f"d{n}" for n in range(16)]
     pairs = [(topic, *random.sample(docs[:12], 2)) for topic in "abc" for _ in range(25)]
