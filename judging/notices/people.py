@@ -61,8 +61,8 @@ def invitation_warnings(invited: list[Assessor], had_link: set[str]) -> Iterator
     """Say who got no new link, given the labels that had one before, and who cannot use theirs."""
     if kept := [assessor.label for assessor in invited if assessor.label in had_link]:
         yield (
-            f"No new link was made for {examples(kept, 10)}, because a link for that name exists "
-            "and still works. If you mean another person, choose another name."
+            f"No new link was made for {examples(kept, 10)}, because that name has a link which "
+            "still works. That link is shown. To invite another person, choose another name."
         )
     for assessor in invited:
         if not assessor.may_judge:

@@ -217,6 +217,9 @@ class Question:
         wanted = "best passages" if self.top == 1 else f"best {self.top} passages"
         return (
             "Each row simulates one selector, which is a way of choosing the pairs to judge. "
+            "In the tournament clarke, n is the number of each passage’s opponents in a round, and "
+            "finals is the number of judgments of each pair in the last round. In the knockout "
+            "select, m is the number of judgments in a match. "
             "Budget is the most judgments that it may ask for, and Judgments is how many it should "
             "need, not counting the test pairs that check assessors. Accuracy is the share "
             f"of the topics’ {wanted} that it finds, ± one standard error. Assessors is how many "

@@ -119,7 +119,8 @@ def _topic_row(step: Step) -> dict[str, Any]:
     topic.state, topic.stopped = state, stopped
     if step.allowance is not None:
         topic.unasked_expected = step.allowance
-    # Until the requests are stored, their topic's worst case keeps the budget for them.
+    # Until the requests are stored, they are added to the most that their topic may still ask for,
+    # so that no other topic is started with their budget.
     topic.unasked_high += len(step.duels)
     return {name: getattr(topic, name) for name in ("pk", "revision", "item_count", *_STEP_FIELDS)}
 

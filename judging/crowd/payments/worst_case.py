@@ -24,7 +24,8 @@ class WorstCase:
 
     def __init__(self, publication: Publication) -> None:
         self._publication = publication
-        self._applies = PLATFORMS[publication.platform].limits_rejections
+        platform = PLATFORMS[publication.platform]
+        self._applies = platform.limits_rejections or platform.enforces_floor
         if self._applies:
             self._owed_in_review = list(_IN_REVIEW.filter(publication=publication.pk))
             self._approved_times = submission_times(publication, Assignment.Status.APPROVED)

@@ -74,6 +74,11 @@ class Analysis:
         return csv_text(score_rows(list(self.data.runs), self.measures))
 
     @property
+    def has_finals(self) -> bool:
+        """Whether any topic's selector has played a final."""
+        return any(topic.record.final for topic in self.topics)
+
+    @property
     def expected_right(self) -> float:
         """The expected number of topics whose truly best passage is among those named best."""
         return sum(topic.confidence for topic in self.topics)
@@ -205,6 +210,10 @@ def _setting_warnings(run_table: RunTable, measure: str, baseline: str) -> list[
     main, warnings = run_table.columns[0].measure.name, []
     if measure and measure != main:
         warnings.append(f"No run has a score by {measure}, so the report opens with {main}.")
+    elif not measure and main != MRR:
+        warnings.append(
+            f"The report opens with {main} until a topic has a best passage, and then with MRR."
+        )
     if baseline and run_table.baseline is None:
         is_stored = any(row.name == baseline for row in run_table.rows)
         cause = f"has no score by {main}" if is_stored else "is no longer one of the runs"

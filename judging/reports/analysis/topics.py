@@ -72,6 +72,10 @@ class TopicReport:
         return [row for row in self.rows if row.best]
 
     @property
+    def passage_count(self) -> int:
+        return sum(len(row.item.doc_ids) for row in self.rows)
+
+    @property
     def confidence(self) -> float:
         """The probability that the truly best item is one of the items that are named best."""
         return sum(row.probability or 0 for row in self.best)
@@ -118,7 +122,7 @@ def describe_topic(record: TopicRecord, probabilities: Floats | None) -> TopicRe
     rows: list[ItemRow] = []
     for tier in record.topic.standings:
         place = len(rows) + 1
-        for index in tier:
+        for index in sorted(tier, key=lambda i: losses[i] - wins[i]):
             item, best = record.items[index], index in record.topic.best
             counts = survived.get(index), wins[index], losses[index], ties[index]
             probability = None if probabilities is None else float(probabilities[index])

@@ -4,12 +4,13 @@ import json
 import sys
 import textwrap
 from argparse import ArgumentParser
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 from bandits.simulation.results import as_table
 from evaluation.formats.ids import system_name
-from judging.models import Campaign
+from judging.models import Campaign, Topic
 from judging.notices.status import campaign_status
 from judging.refusals import BadValueError
 from judging.results.pools import describe_pools
@@ -60,6 +61,7 @@ class Command(CampaignCommand):
             self.write_lines(filter(None, [forecast, *status["notices"]]))
         else:
             self.stdout.write(_TEXT.format_map(status))
+            self.write_lines(_reasons_for_stopping(campaign))
             if affected := status["topics_flagged"]:
                 self.stdout.write(f"Warning    Topics that use excluded answers: {affected:,}")
             self.write_lines(_shared_lines(status))
@@ -67,6 +69,13 @@ class Command(CampaignCommand):
         if code:
             self.stdout.flush()
             sys.exit(code)
+
+
+def _reasons_for_stopping(campaign: Campaign) -> Iterator[str]:
+    """Yield a line for each reason why topics have stopped. A tournament simply ends."""
+    stopped = Counter(campaign.topics.exclude(stopped="").values_list("stopped", flat=True))
+    for reason, count in stopped.most_common():
+        yield f"Stopped    {count_of(count, 'topic')}. {Topic.Stop(reason).label}."
 
 
 def _comparison_lines(status: dict[str, Any]) -> Iterator[str]:

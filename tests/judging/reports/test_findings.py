@@ -9,6 +9,7 @@ from judging.reports.analysis.findings import analyse
 from judging.reports.render.plots import interval_plots
 from tests.support.campaigns import (
     add,
+    create,
     do_task,
     extend,
     invited,
@@ -16,9 +17,10 @@ from tests.support.campaigns import (
     make,
     requests,
     run_of,
+    sources,
     work_until_idle,
 )
-from tests.support.collection import truthful_answers
+from tests.support.collection import collection, truthful_answers
 from tests.support.reports import (
     imported,
     judge_by_named_people,
@@ -220,3 +222,35 @@ def test_an_extension_does_not_change_the_first_final_or_its_rounds():
     assert history()[1:] == tuple(final)
     judge_by_files(campaign)
     assert history() == (survived | {"a-new-best": None}, *final)
+
+
+@pytest.mark.django_db
+def test_a_report_explains_finals_only_if_it_has_them_and_lists_tied_items_by_their_wins():
+    tournament, adaptive = make([4], name="tournament"), make([4], selector="adaptive", budget=12)
+    for campaign in (tournament, adaptive):
+        judge_by_files(campaign)
+    assert "Two finals" in section(tournament, "trust")
+    assert "final" not in section(adaptive, "trust") + section(adaptive, "topics")
+    [topic] = tournament.topics.all()
+    best, *others = (index for [index] in topic.standings)
+    tournament.topics.update(standings=[[best], others[::-1]])
+    rows = analyse(tournament).topics[0].rows
+    assert [(row.item.index, row.place) for row in rows] == [(best, 1), *((i, 2) for i in others)]
+
+
+@pytest.mark.django_db
+def test_a_report_says_why_it_does_not_open_with_mrr():
+    files = collection([4]) | {"qrels": "t0 0 t0d000 1\n"}
+    campaign = create(sources(files, {"one": ranking(1, range(4))}))
+    notice = "The report opens with nDCG@10 until a topic has a best passage, and then with MRR."
+    assert notice in analyse(campaign).score_warnings
+    judge_by_files(campaign)
+    assert notice not in analyse(campaign).score_warnings
+
+
+@pytest.mark.django_db
+def test_status_says_why_the_topics_stopped(command):
+    judge_by_files(make([4], selector="adaptive", budget=3))
+    assert "Stopped    1 topic. The topic has spent its share of the budget." in command(
+        "status", "study"
+    )
