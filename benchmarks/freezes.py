@@ -15,6 +15,7 @@ import random
 import sys
 import threading
 import time
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -63,7 +64,7 @@ class Operator:
         return self.file("judgments", (f"{line} {min(line.split()[1:])}" for line in lines))
 
     def by_api(self, campaign: str) -> Campaign:
-        return connect(f"http://{self.site.bind}", self._token).campaign(campaign)
+        return connect(f"http://{self.site.bind}", self._token, timeout=3600).campaign(campaign)
 
     @cached_property
     def _token(self) -> str:
@@ -86,6 +87,7 @@ def main() -> None:
     )
     chosen = parser.parse_args()
     print("Database | Part | Change | Seconds | Longest wait, ms: other campaign | same campaign")
+    warnings.filterwarnings("ignore", "Stored .* uncounted")  # the assessors have taken some pairs
     failures = []
     for database in chosen.database:
         with new_server(database) as site:

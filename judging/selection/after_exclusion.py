@@ -12,13 +12,16 @@ from bandits import restore_selector
 from bandits.base.rounds import RoundSelector
 from judging.counting import budget
 from judging.counting.panel import read_panel
-from judging.db.backlog import finish_backlog, locked_without_backlog, snapshot_without_backlog
-from judging.db.changes import record_change
+from judging.db.backlog import Backlog, deferrable, large_change
 from judging.db.snapshots import snapshot
-from judging.db.turns import giving_way
 from judging.models import Assessor, Campaign, Extension, Request, Topic
 from judging.selection.deciding_rounds import deciding_rounds, judgments_to_replay
-from judging.selection.reopening import reopen_requests, require_reopenable, wanting_second_opinion
+from judging.selection.reopening import (
+    reopen_requests,
+    reopening_cost,
+    require_reopenable,
+    wanting_second_opinion,
+)
 from judging.text.wording import count_of
 
 #: The number of a stage, and of a round within that stage.
@@ -132,51 +135,33 @@ def reopening_options(
     return options
 
 
+@large_change
 def reopen_topics(
     *, campaign: Campaign, scope: Scope, only: Collection[Topic] | None = None
 ) -> list[Topic]:
-    """Reopen the topics that the scope covers, and return them."""
+    """Reopen all the topics that the scope covers or none, and return them."""
     require_reopenable(campaign)
     campaign.refuse_if_simulated()
-    reopened = []
-    replaceable = campaign.requests.using_excluded_answers()
-    candidates = _topics(campaign, only).filter(pk__in=replaceable.values("topic"))
-    for topic_id in list(candidates.values_list("pk", flat=True)):
-        # Each topic is a change of its own, so that assessors never wait long for the lock.
-        if topic := _reopen_in_scope(campaign, topic_id, scope):
-            reopened.append(topic)
-    finish_backlog(campaign)
+    backlog, reopened = Backlog(campaign), []
+    with snapshot():
+        for affected in _affected(campaign, _topics(campaign, only), None):
+            if start := _first_rounds(campaign, affected).get(scope):
+                topic, (stage, number) = affected.topic, start
+                cost = reopening_cost(topic)
+                backlog.add(_reopen_from, cost, topic_id=topic.pk, stage=stage, number=number)
+                reopened.append(topic)
+    if reopened:
+        with backlog.deciding():
+            pass
     return reopened
 
 
-def _reopen_in_scope(campaign: Campaign, topic_id: int, scope: Scope) -> Topic | None:
-    """Reopen the topic and return it, if the scope covers it."""
-    topics: QuerySet[Topic] = campaign.topics.filter(pk=topic_id)
-
-    def find_start() -> tuple[object, _Place | None]:
-        """Return what the choice of a round depends on, and that round. This can be slow."""
-        found = _affected(campaign, topics, None)
-        return basis(), _first_rounds(campaign, found[0]).get(scope) if found else None
-
-    def basis() -> object:
-        lost = campaign.requests.using_excluded_answers().filter(topic=topic_id)
-        state = topics.values_list("stage", "state", "selector_state").first()
-        return state, set(lost.values_list("pk", flat=True))
-
-    with snapshot_without_backlog(campaign):
-        seen, start = find_start()
-    if start is None:
-        return None
-    with giving_way(), locked_without_backlog(campaign):
-        if basis() != seen:
-            _, start = find_start()
-        if start is None:
-            return None
-        topic, (stage, number) = topics.get(), start
-        since = Q(stage=stage, round__gte=number) | Q(stage__gt=stage)
-        reopen_requests(topic, campaign.requests.using_excluded_answers().filter(since))
-        record_change(campaign)
-    return topic
+@deferrable
+def _reopen_from(campaign: Campaign, topic_id: int, stage: int, number: int) -> None:
+    """Take the topic back to the first round, from this one on, that uses an excluded answer."""
+    since = Q(stage=stage, round__gte=number) | Q(stage__gt=stage)
+    replaceable = campaign.requests.using_excluded_answers().filter(since)
+    reopen_requests(campaign.topics.get(pk=topic_id), replaceable)
 
 
 def second_opinion_cost(

@@ -1,5 +1,6 @@
 """Reopening a topic: taking it back to an earlier round, so that some pairs are judged again."""
 
+from collections.abc import Collection
 from typing import cast
 
 from django.db.models import Count, Exists, OuterRef, QuerySet
@@ -9,11 +10,19 @@ from bandits import restore_selector
 from bandits.base.rounds import RoundSelector
 from judging.counting.panel import expected_for_request
 from judging.counting.reconciling import reconcile_pairs
-from judging.db.backlog import finish_backlog, locked_without_backlog
+from judging.db.backlog import (
+    Backlog,
+    deferrable,
+    finish_backlog,
+    large_change,
+    locked_without_backlog,
+)
 from judging.db.changes import record_change
 from judging.models import Campaign, Judgment, Request, Topic
 from judging.refusals import WrongStateError
 from judging.selection import forfeits, stages
+
+_TOPIC_COST, _DUELS_PER_ITEM = 50, 4
 
 
 def require_reopenable(campaign: Campaign) -> None:
@@ -53,6 +62,31 @@ def reopen_topic(*, topic: Topic, second_opinion: bool = False) -> None:
             )
         record_change(campaign)
     finish_backlog(campaign)
+
+
+@large_change
+def reopen_finals(*, campaign: Campaign, topics: Collection[Topic]) -> None:
+    """Reopen all of these topics' finals for a second opinion, or none."""
+    if not topics:
+        return
+    require_reopenable(campaign)
+    campaign.refuse_if_simulated()
+    backlog = Backlog(campaign)
+    for topic in topics:
+        backlog.add(_reopen_final, reopening_cost(topic), topic_id=topic.pk)
+    with backlog.deciding():
+        pass
+
+
+@deferrable
+def _reopen_final(campaign: Campaign, topic_id: int) -> None:
+    for topic in campaign.topics.filter(pk=topic_id):  # an edit may have dropped it
+        reopen_requests(topic, wanting_second_opinion(campaign))
+
+
+def reopening_cost(topic: Topic) -> int:
+    """Return about what it costs to reopen the topic, in the unit of `db.turns`."""
+    return _TOPIC_COST + _DUELS_PER_ITEM * topic.item_count
 
 
 def reopen_requests(topic: Topic, requests: QuerySet[Request]) -> bool:

@@ -18,7 +18,7 @@ from judging.selection.after_exclusion import (
     reopening_options,
     second_opinion_cost,
 )
-from judging.selection.reopening import reopen_topic
+from judging.selection.reopening import reopen_finals
 from judging.text.wording import count_of
 from judging.web.operator.shortcuts import ask_to_confirm, render_campaign, showing_refusals
 
@@ -92,8 +92,7 @@ def second_opinion(request: HttpRequest, campaign: Campaign) -> HttpResponse:
             button="Reopen",
         )
     with showing_refusals(request):
-        for topic in topics:
-            reopen_topic(topic=topic, second_opinion=True)
+        reopen_finals(campaign=campaign, topics=topics)
         _say_reopened(request, topics)
     return redirect(campaign)
 

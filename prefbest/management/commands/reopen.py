@@ -15,7 +15,7 @@ from judging.selection.after_exclusion import (
     reopening_options,
     second_opinion_cost,
 )
-from judging.selection.reopening import reopen_topic, require_reopenable
+from judging.selection.reopening import reopen_finals, require_reopenable
 from judging.text.wording import count_of
 from prefbest.management.base import CampaignCommand
 from prefbest.management.people import add_format_option, option_lines
@@ -52,8 +52,8 @@ class Command(CampaignCommand):
         only = options["topics"] and topics_called(campaign, options["topics"])
         if options["second_opinion"]:
             topics, judgments = second_opinion_cost(campaign, only)
-            for topic in [] if options["dry_run"] else topics:
-                reopen_topic(topic=topic, second_opinion=True)
+            if not options["dry_run"]:
+                reopen_finals(campaign=campaign, topics=topics)
             others = []
         else:
             scope, ways = Scope(options["scope"]), reopening_options(campaign, only=only)

@@ -10,6 +10,7 @@ from django.db import connection
 from django.utils import timezone
 
 from evaluation import InputError, read_preferences
+from judging.assessing.assessors import decide
 from judging.assessing.assigning import start_task
 from judging.assessing.ending import end_overdue_tasks
 from judging.campaigns.edits import storing as edits
@@ -19,9 +20,19 @@ from judging.counting.reconciling import mark_topics_changed
 from judging.db import backlog, locks
 from judging.model_judges import scores
 from judging.model_judges.adding import add_preferences
-from judging.models import Campaign, Change, ModelScore, Request, ShelvedRequest, Task, Topic
+from judging.models import (
+    Assessor,
+    Campaign,
+    Change,
+    ModelScore,
+    Request,
+    ShelvedRequest,
+    Task,
+    Topic,
+)
 from judging.selection.advancing import advance_campaign
-from tests.support.campaigns import add, invited, make, requests
+from judging.selection.after_exclusion import Scope, reopen_topics
+from tests.support.campaigns import add, invited, judge_by_files, make, requests
 from tests.support.collection import source, truthful_answers
 from tests.support.edits import draft_of, edit
 from tests.support.large_changes import ROWS, stopped_after
@@ -77,6 +88,19 @@ def test_the_duels_of_a_large_topic_are_numbered_again_in_pieces(in_pieces):
     assert_short_and_as_at_once(in_pieces, editing(drop=["t0d003"], passages="n\tn", pool="t0 n"))
 
 
+def test_a_kill_leaves_no_topic_out_of_a_reopening(in_pieces):
+    add(campaign := make([3] * 3, tests=0), truthful_answers(set(requests(campaign))), label="ann")
+    judge_by_files(campaign)
+    decide(assessor=campaign.assessors.get(), decision=Assessor.Decision.EXCLUDE)
+    running = Topic.objects.filter(state=Topic.State.RUNNING)
+    stopped_after(
+        in_pieces, lambda: reopen_topics(campaign=campaign, scope=Scope.ALL), running.exists
+    )
+    assert running.count() == 1
+    backlog.finish_backlog(Campaign.objects.get())
+    assert running.count() == 3
+
+
 @pytest.fixture
 def before_a_round(db, monkeypatch):
     """Gives a campaign of many topics whose first round of `adaptive` has not been stored."""
@@ -127,14 +151,14 @@ def test_an_edit_never_raises_the_budget_that_it_was_given(in_pieces, monkeypatc
     ann, bob = invited(campaign, "ann", "bob")
     start_task(assessor=ann)
     edit(campaign, topics="t1\tnew\n", passages="a\ta\nb\tb\nc\tc\n", pool="t1 a\nt1 b\nt1 c\n")
-    decide = edits.edit_in_pieces
+    edit_in_pieces = edits.edit_in_pieces
 
     def after_the_task_has_expired(*arguments):
         Task.objects.update(expires_at=timezone.now() - timedelta(seconds=1))
         end_overdue_tasks(campaign=ann.campaign)
         Request.objects.filter(topic__query_id="t1").update(priority=0)
         assert start_task(assessor=bob).slots.filter(pair__topic__query_id="t1").count() > 2
-        decide(*arguments)
+        edit_in_pieces(*arguments)
 
     monkeypatch.setattr(edits, "edit_in_pieces", after_the_task_has_expired)
     with in_pieces(), pytest.raises(InputError, match="budget cannot be below"):

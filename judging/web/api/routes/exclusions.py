@@ -14,7 +14,7 @@ from judging.results.inputs import topics_called
 from judging.results.problems import reported_pairs
 from judging.selection import after_exclusion
 from judging.selection.after_exclusion import RECOMMENDED_SCOPE, Scope
-from judging.selection.reopening import reopen_topic
+from judging.selection.reopening import reopen_finals
 from judging.web.api.gate import ApiRequest
 from judging.web.api.routes.assessors import ASSESSOR, assessor_of
 from judging.web.api.schemas import (
@@ -89,8 +89,8 @@ def reopen_topics(request: ApiRequest, campaign_id: int, body: Reopening) -> Jso
     only = None if body.topics is None else topics_called(campaign, body.topics)
     if body.scope == _SECOND_OPINION:
         topics, judgments = after_exclusion.second_opinion_cost(campaign, only)
-        for topic in [] if body.dry_run else topics:
-            reopen_topic(topic=topic, second_opinion=True)
+        if not body.dry_run:
+            reopen_finals(campaign=campaign, topics=topics)
     else:
         way = after_exclusion.reopening_options(campaign, only=only)[Scope(body.scope)]
         topics, judgments = way.topics, way.judgments
