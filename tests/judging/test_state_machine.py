@@ -31,9 +31,9 @@ from judging.counting.schedules import schedule_of
 from judging.models import Assessor, Campaign, Outcome, Problem, Slot, Task
 from judging.notices.operator import operator_notices
 from judging.reports import cache
-from judging.results.best import topics_using_excluded_answers
 from judging.results.progress import Phase, phase
-from judging.selection.reopening import reopen_topic, wanting_second_opinion
+from judging.selection.after_exclusion import Scope, reopen_topics
+from judging.selection.reopening import reopen_finals, wanting_second_opinion
 from tests.support import campaigns, invariants
 from tests.support.collection import truthful_answers
 from tests.support.problems import report
@@ -223,14 +223,12 @@ class History:
 
     @step(2)
     def reopen(self):
-        campaign = self.campaign
-        for topic in campaign.topics.filter(pk__in=topics_using_excluded_answers(campaign)):
-            reopen_topic(topic=topic)
+        reopen_topics(campaign=self.campaign, scope=Scope.ALL)
 
     @step(1)
     def ask_for_a_second_opinion(self):
         if request := self.one_of(wanting_second_opinion(self.campaign)):
-            reopen_topic(topic=request.topic, second_opinion=True)
+            reopen_finals(campaign=self.campaign, topics=[request.topic])
 
     # Edits
 

@@ -2,14 +2,13 @@
 
 import pytest
 
-from evaluation import InputError
 from judging.assessing.assessors import decide, reinstate, revoke
 from judging.assessing.assigning import start_task
 from judging.counting.budget import counted
 from judging.models import Assessor, Judgment
 from judging.results.best import topics_using_excluded_answers
 from judging.results.progress import Phase, phase
-from judging.selection.reopening import reopen_topic
+from judging.selection.after_exclusion import Scope, reopen_topics
 from tests.support.campaigns import (
     answer,
     checks,
@@ -172,15 +171,14 @@ def test_a_finished_topic_keeps_its_result_after_an_exclusion_until_it_is_reopen
     assert (export(campaign, "judgments"), requests(campaign)) == ([], [])
     assert topics_using_excluded_answers(campaign) == {topic.pk}
 
-    reopen_topic(topic=topic)
+    reopen_topics(campaign=campaign, scope=Scope.ALL)
     assert (phase(campaign), export(campaign, "best")) == (Phase.JUDGING, [])
     work_until_idle(invited(campaign, "bob"))
     assert (export(campaign, "best"), topics_using_excluded_answers(campaign)) == (
         true_best([4]),
         set(),
     )
-    with pytest.raises(InputError, match="so it was not reopened"):
-        reopen_topic(topic=topic)
+    assert reopen_topics(campaign=campaign, scope=Scope.ALL) == []
 
 
 def test_after_a_reinstatement_no_topic_uses_excluded_answers():
@@ -200,7 +198,7 @@ def test_reopening_pays_only_for_the_withdrawn_pairs_if_the_outcome_holds():
     judge_by_files(campaign)
     paid = Judgment.objects.count()
     decide(assessor=ann, decision=EXCLUDE)
-    reopen_topic(topic=campaign.topics.get())
+    reopen_topics(campaign=campaign, scope=Scope.ALL)
     judge_by_files(campaign)
     assert (Judgment.objects.count(), counted(campaign)) == (paid + 10, paid)
     assert export(campaign, "best") == true_best([30])

@@ -22,7 +22,7 @@ from judging.models import Campaign, Item, Judgment, Problem, Topic
 from judging.reports.release import release_files
 from judging.results.progress import Phase, phase, progress
 from judging.selection import advancing, steps
-from judging.selection.reopening import reopen_topic
+from judging.selection.after_exclusion import Scope, reopen_topics
 from tests.support.campaigns import (
     add,
     answer,
@@ -243,7 +243,7 @@ def test_a_topic_can_be_reopened_after_a_passage_was_dropped():
     work_until_idle(ann, *others)
     edit(campaign, drop=["t0d000"])
     decide(assessor=ann, decision="exclude")
-    reopen_topic(topic=campaign.topics.get())
+    reopen_topics(campaign=campaign, scope=Scope.ALL)
     work_until_idle(*others)
     assert (phase(campaign), export(campaign, "best")) == (Phase.FINISHED, ["t0 Q0 t0d001 1"])
 

@@ -15,8 +15,8 @@ from judging.models import Assessor, Campaign, Judgment, Ranking
 from judging.results.best import topics_using_excluded_answers
 from judging.results.progress import Phase, phase
 from judging.selection.advancing import advance_campaign
+from judging.selection.after_exclusion import Scope, reopen_topics
 from judging.selection.challenges import new_best
-from judging.selection.reopening import reopen_topic
 from tests.support.campaigns import (
     add,
     add_run_files,
@@ -222,7 +222,7 @@ def test_reopening_the_first_stage_sends_its_new_winner_against_the_challengers(
     judge_by_files(campaign)
     decide(assessor=campaign.assessors.get(), decision=Assessor.Decision.EXCLUDE)
     assert export(campaign, "best") == ["t0 Q0 t0d001 1"]
-    reopen_topic(topic=campaign.topics.get())
+    reopen_topics(campaign=campaign, scope=Scope.ALL)
     add(campaign, truthful_answers(requests(campaign)))
     # Every pair with a challenger is stored already.
     assert (requests(campaign), campaign.topics.get().entrants) == ([], [[0], [1], [2], [3]])
@@ -238,7 +238,7 @@ def test_reopening_the_later_stage_leaves_the_first_alone():
     add(campaign, "".join(f"{line} z careless\n" for line in requests(campaign)))
     assert export(campaign, "best") == ["t0 Q0 z 1"]
     decide(assessor=campaign.assessors.get(), decision=Assessor.Decision.EXCLUDE)
-    reopen_topic(topic=campaign.topics.get())
+    reopen_topics(campaign=campaign, scope=Scope.ALL)
     assert len(requests(campaign)) == 3
     judge_by_files(campaign)
     assert (export(campaign, "best"), counted(campaign)) == (true_best([3]), 6)

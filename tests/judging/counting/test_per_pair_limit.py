@@ -16,7 +16,7 @@ from judging.notices.operator import operator_notices
 from judging.results.progress import Phase, phase
 from judging.results.warnings import result_warnings
 from judging.selection.advancing import advance_campaign
-from judging.selection.reopening import reopen_topic, wanting_second_opinion
+from judging.selection.reopening import reopen_finals, wanting_second_opinion
 from prefbest.management.advice import reopening_advice
 from tests.support.campaigns import (
     crowd_worker,
@@ -93,7 +93,7 @@ def test_a_final_that_closed_on_one_opinion_can_be_reopened_for_a_second(cap):
     decide(assessor=bob, decision=Assessor.Decision.REINSTATE)
     assert wanting_second_opinion(campaign).count() == (15 if cap > 1 else 0)
     if cap > 1:
-        reopen_topic(topic=campaign.topics.get(), second_opinion=True)
+        reopen_finals(campaign=campaign, topics=campaign.topics.all())
         assert counted(campaign) == 25
         do_task(bob)
         assert (phase(campaign), counted(campaign), result_warnings(campaign)) == (

@@ -36,7 +36,7 @@ from judging.models import (
     Topic,
 )
 from judging.selection.advancing import advance_campaign
-from judging.selection.reopening import reopen_topic
+from judging.selection.after_exclusion import Scope, reopen_topics
 from prefbest.backups.restoring import restore_backup
 from prefbest.backups.writing import write_backup
 from tests.support.campaigns import add, answer, invited, make, requests, targets
@@ -179,7 +179,7 @@ def test_reopening_a_large_topic_opens_its_pairs_before_it_returns(in_pieces):
     add(campaign, truthful_answers(requests(campaign)), label="bob")
     decide(assessor=campaign.assessors.get(label="ann"), decision=Assessor.Decision.EXCLUDE)
     with in_pieces():
-        reopen_topic(topic=campaign.topics.get())
+        reopen_topics(campaign=campaign, scope=Scope.ALL)
     assert len(requests(campaign)) == 15
 
 

@@ -9,9 +9,8 @@ from judging.assessing.assigning import start_task
 from judging.models import Assessor, Campaign, Slot, Topic
 from judging.reports.exports import EXPORTS
 from judging.reports.release import release_files
-from judging.results.best import topics_using_excluded_answers
 from judging.selection.advancing import advance_campaign
-from judging.selection.reopening import reopen_topic
+from judging.selection.after_exclusion import Scope, reopen_topics
 from tests.support import campaigns
 from tests.support.collection import collection
 from tests.support.reports import report_files
@@ -38,8 +37,7 @@ def study(selector, params, budget):
     campaigns.do_task(ann)
     campaigns.do_task(bob)
     decide(assessor=careless, decision=Assessor.Decision.EXCLUDE)
-    for topic in campaign.topics.filter(pk__in=topics_using_excluded_answers(campaign)):
-        reopen_topic(topic=topic)
+    reopen_topics(campaign=campaign, scope=Scope.ALL)
     advance_campaign(campaign)
     campaigns.work_until_idle(ann, bob)
     campaigns.extend(campaign, {"t1": ["new-b", "new-a"]}, budget=budget and budget + 6)
