@@ -87,6 +87,8 @@ def test_assessors_finish_through_expiry_a_late_answer_an_exclusion_and_a_raised
     before = set(campaign.judgments.filter(counted=True))
     assert 0 < len(before) <= 24
 
+    campaign.task_size = 16  # which spends the rest in fewer tasks
+    campaign.save(update_fields=["task_size"])
     set_budget(campaign, 200)
     work_until_idle(*careful)
     assert phase(campaign) == Phase.FINISHED
