@@ -2,6 +2,7 @@
 
 import logging
 import os
+import socket
 import sys
 import threading
 import warnings
@@ -98,11 +99,19 @@ def _consume(queue: str | None) -> None:
     warnings.filterwarnings("ignore", category=SecurityWarning)
     # Celery prints a banner as it exits, which would be a stray line in a container's JSON log.
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    # The solo pool is the only pool that works on every system.
-    flags = ["--pool=solo", "--without-gossip", "--without-mingle", "--without-heartbeat"]
-    # Calls to a model would hold up the other queues for hours.
-    flags += [f"--queues={queue}" if queue else f"--exclude-queues={MODELS_QUEUE}"]
-    app.start(["--quiet", "worker", f"--hostname=prefbest-{os.getpid()}@%h", *flags])
+    os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's checks would import every page's code
+    worker = app.Worker(
+        hostname=f"prefbest-{os.getpid()}@{socket.gethostname()}",
+        pool_cls="solo",  # the only pool that works on every system
+        queues=queue,
+        # Calls to a model would hold up the other queues for hours.
+        exclude_queues=None if queue else MODELS_QUEUE,
+        without_gossip=True,
+        without_mingle=True,
+        without_heartbeat=True,
+        quiet=True,
+    )
+    worker.start()
 
 
 def _exit_with_stdin() -> None:
