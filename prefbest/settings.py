@@ -139,6 +139,7 @@ if DATABASES["default"]["ENGINE"] == "django.db.backends.sqlite3":
     DATABASES["default"]["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
         "timeout": 60,
+        "cached_statements": 1000,  # so that SQLite seldom has to parse a query again
         # FULL, because an answer that was acknowledged must survive a power cut. Erasing crowd
         # workers' ids relies on secure_delete, as `judging.db.scrubbing` explains.
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
