@@ -9,6 +9,7 @@ from pathlib import Path
 
 import httpx
 
+import prefbest
 from tests.support.both_ways import check_same_results
 from tests.support.site import Site, need, wait_until
 
@@ -21,14 +22,15 @@ def run(*command, cwd=None):
     assert result.returncode == 0, result.stdout + result.stderr
 
 
-def share_bytecode(venv):
-    """Spare the new environment from compiling its libraries. Python ignores any stale file."""
+def share_compiled_code(venv):
+    """Spare the new environment from compiling. Python and Numba ignore any stale file."""
     ours = Path(sysconfig.get_path("purelib"))
     [theirs] = venv.glob("lib/*/site-packages")
-    half_written = shutil.ignore_patterns("*.pyc.*")
-    for folder in ours.rglob("__pycache__"):
-        if (copy := theirs / folder.relative_to(ours)).parent.is_dir():
-            shutil.copytree(folder, copy, ignore=half_written, dirs_exist_ok=True)
+    half_written = shutil.ignore_patterns("*.pyc.*", "*.tmp.*")
+    for top, folders in ((ours, "**/__pycache__"), (ROOT, "bandits/**/__pycache__")):
+        for folder in top.glob(folders):
+            if (copy := theirs / folder.relative_to(top)).parent.is_dir():
+                shutil.copytree(folder, copy, ignore=half_written, dirs_exist_ok=True)
 
 
 def check_demo(folder, program, *, wait_for_report):
@@ -53,14 +55,21 @@ def check_demo(folder, program, *, wait_for_report):
 
 
 def check_client(folder, venv):
+    """One program gives the same results through a server and in a data folder."""
     folder.mkdir()
     with Site(folder, [venv / "bin/prefbest"]) as site:
         site.env.pop("PYTHONPATH", None)
         site.serve("serve", "--processes", "1")
         check_same_results(site, venv / "bin/python", folder / "new-folder")
+        with prefbest.local(site.home) as beside:
+            assert [each.name for each in beside.campaigns()] == ["study", "versions"]
+            link = beside.campaign("study").invite("bo")["bo"]
+        assert link.startswith(f"{site.url}/judge/")
+        assert httpx.get(link, trust_env=False).status_code == 200
+        assert site.errors == ""
 
 
-def test_the_demo_works_from_a_wheel_and_from_a_git_url(tmp_path):
+def test_the_demo_and_the_client_work_from_a_wheel_and_the_demo_from_a_git_url(tmp_path):
     source, venv = tmp_path / "source", tmp_path / "venv"
     leftovers = shutil.ignore_patterns(".*", "__pycache__", "prefbest-data", "dist")
     shutil.copytree(ROOT, source, ignore=leftovers)
@@ -69,7 +78,7 @@ def test_the_demo_works_from_a_wheel_and_from_a_git_url(tmp_path):
 
     # uv links the dependencies from its cache, where pip would spend a minute unpacking them.
     run(*UV, "pip", "install", "--python", venv, *(tmp_path / "dist").glob("*.whl"))
-    share_bytecode(venv)
+    share_compiled_code(venv)
     check_demo(tmp_path / "from-wheel", venv / "bin/prefbest", wait_for_report=True)
     check_client(tmp_path / "client", venv)
 

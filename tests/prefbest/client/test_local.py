@@ -1,4 +1,4 @@
-"""`prefbest.local` and `prefbest.connect` with real processes."""
+"""`prefbest.local` with real processes. `test_install.py` compares it with `prefbest.connect`."""
 
 import asyncio
 import shutil
@@ -7,12 +7,10 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
-import httpx
 import psutil
 import pytest
 
 import prefbest
-from tests.support.both_ways import check_same_results
 from tests.support.client import lowest_id, material
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -25,18 +23,6 @@ def children(of=None):
 @pytest.fixture
 def folder(tmp_path, migrated_home):
     return shutil.copytree(migrated_home, tmp_path / "folder")
-
-
-@pytest.mark.sqlite_only
-def test_one_program_gives_the_same_results_locally_and_through_a_server(migrated_site, folder):
-    migrated_site.serve("serve", "--processes", "1")
-    check_same_results(migrated_site, sys.executable, folder)
-    with prefbest.local(migrated_site.home) as beside:
-        assert [each.name for each in beside.campaigns()] == ["study", "versions"]
-        link = beside.campaign("study").invite("bo")["bo"]
-    assert link.startswith(f"{migrated_site.url}/judge/")
-    assert httpx.get(link, trust_env=False).status_code == 200
-    assert migrated_site.errors == ""
 
 
 def test_two_folders_in_an_event_loop_outlive_interruptions_and_leave_no_process(
