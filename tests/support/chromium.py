@@ -1,5 +1,6 @@
 """Finds and starts Chromium. Run as a module, it has Playwright fetch one if there is none."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -25,8 +26,10 @@ def chromium():
         path = find_chromium(playwright)
         if path is None:
             pytest.skip("Chromium is not installed")
+        # `.ci/run` preloads a memory allocator, but Chromium has its own.
+        env = {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"}
         try:
-            browser = playwright.chromium.launch(executable_path=path)
+            browser = playwright.chromium.launch(executable_path=path, env=env)
         except Error as error:
             # Playwright's own download comes without the system libraries that it needs.
             pytest.skip(f"Chromium does not start: {error.message}")

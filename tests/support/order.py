@@ -1,4 +1,4 @@
-"""Starts the longest tests early, so that a run does not end with one pytest worker still busy."""
+"""Orders the tests so that pytest's workers end together, and compile each function only once."""
 
 import os
 
@@ -8,7 +8,6 @@ _LONGEST = (
     "tests/browser/test_campaign.py",
     "tests/browser/test_every_page.py",
     "tests/browser/test_whole_study.py",
-    "tests/judging/test_trec_2021.py",
     "tests/prefbest/server/test_faults.py",
     "tests/prefbest/server/test_serve.py",
     "tests/prefbest/test_install.py",
@@ -17,17 +16,21 @@ _LONGEST = (
 
 @pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(items):
-    """Put them early in the workers' equal shares. The first worker is left to compile.
+    """Give the first worker the tests that compile, and the others the longest tests.
 
-    They do not come first, because their servers would then compile the same functions again.
+    Each worker starts with an equal share, and an idle worker takes the last tests of another.
+    Whatever would compile the same functions as the first worker therefore goes at the very end.
     """
     yield
     workers = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", "1"))
     if workers == 1:
         return
-    longest = [item for item in items if item.nodeid.startswith(_LONGEST)]
     share = len(items) // workers
-    items[:] = [item for item in items if item not in longest]
+    longest, bandits, docs, others = [], [], [], []
+    kinds = ((_LONGEST, longest), ("tests/bandits/", bandits), ("tests/docs/", docs), ("", others))
+    for item in items:
+        next(kind for paths, kind in kinds if item.nodeid.startswith(paths)).append(item)
+    items[:] = bandits[:share] + others + docs + bandits[share:]
     for worker in range(1, workers):
         start = worker * share + share // 4
         items[start:start] = longest[worker - 1 :: workers - 1]
