@@ -16,7 +16,6 @@ import numpy as np
 from bandits.adaptive.answers import Background, Record, Source
 from evaluation.agreement import closing_round_robin
 from evaluation.formats.qrels import Qrels
-from evaluation.formats.runs import Run
 from evaluation.measures.ideal_ranks import Integers
 from evaluation.measures.pgc import ranks_in
 from evaluation.wins import WinOrTie
@@ -104,10 +103,6 @@ class StoredRun:
         if query_id not in self.texts:
             return []
         return self.texts[query_id][0].split(" ", depth or -1)[:depth]
-
-    def scores(self) -> Run:
-        """Return the run's scores, by query id and then by document id."""
-        return {query_id: self.scores_on(query_id) for query_id in self.texts}
 
     def scores_on(self, query_id: str) -> dict[str, float]:
         """Return the run's score for each document of a topic."""

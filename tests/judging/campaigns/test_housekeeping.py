@@ -190,8 +190,8 @@ def test_runs_are_removed_or_replaced_whole_or_not_at_all(command, write):
     command("runs", "study", "--replace", "one", write(run_of({"t0": ["t0d002"]})))
     command("runs", "study", "--remove", "two")
 
-    runs = {name: run.scores() for name, run in read_campaign(campaign).runs.items()}
-    assert {name: list(run["t0"]) for name, run in runs.items()} == {"one": ["t0d002"]}
+    runs = read_campaign(campaign).runs
+    assert {name: run.ranking("t0") for name, run in runs.items()} == {"one": ["t0d002"]}
     campaign.refresh_from_db()
     assert campaign.revision > revision  # so the report is computed again
 
