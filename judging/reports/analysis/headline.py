@@ -65,7 +65,7 @@ def _too_few_topics(column: Column) -> str:
     topics = count_of(len(column.measure.query_ids), "topic")
     return (
         f"With {column.measured_runs} runs and only {topics}, no difference can be statistically "
-        "significant, however large it is. The test needs more topics."
+        f"significant by {column.measure.name}, however large it is. The test needs more topics."
     )
 
 

@@ -20,7 +20,7 @@ from prefbest.management.exit_codes import ExitCode, exit_code
 
 _TEXT = """\
 {name}: {phase}
-Topics     {topics_done:,} of {topics:,} finished
+Topics     {topics_done:,} of {topics:,} finished{reasons}
 Pools      {passages:,} passages, {items:,} after merging those with identical text
 Judgments  {judgments:,} counted, {judgments_leased:,} reserved in open tasks, \
 about {judgments_left:,} still needed"""
@@ -60,8 +60,7 @@ class Command(CampaignCommand):
             self.write_lines([*_comparison_lines(status), *_shared_lines(status)])
             self.write_lines(filter(None, [forecast, *status["notices"]]))
         else:
-            self.stdout.write(_TEXT.format_map(status))
-            self.write_lines(_reasons_for_stopping(campaign))
+            self.stdout.write(_TEXT.format(**status, reasons="".join(_reasons(campaign))))
             if affected := status["topics_flagged"]:
                 self.stdout.write(f"Warning    Topics that use excluded answers: {affected:,}")
             self.write_lines(_shared_lines(status))
@@ -71,11 +70,12 @@ class Command(CampaignCommand):
             sys.exit(code)
 
 
-def _reasons_for_stopping(campaign: Campaign) -> Iterator[str]:
+def _reasons(campaign: Campaign) -> Iterator[str]:
     """Yield a line for each reason why topics have stopped. A tournament simply ends."""
     stopped = Counter(campaign.topics.exclude(stopped="").values_list("stopped", flat=True))
     for reason, count in stopped.most_common():
-        yield f"Stopped    {count_of(count, 'topic')}. {Topic.Stop(reason).label}."
+        cause = Topic.Stop(reason).label
+        yield f"\n           {count:,} finished because {cause[0].lower()}{cause[1:]}"
 
 
 def _comparison_lines(status: dict[str, Any]) -> Iterator[str]:

@@ -251,6 +251,5 @@ def test_a_report_says_why_it_does_not_open_with_mrr():
 @pytest.mark.django_db
 def test_status_says_why_the_topics_stopped(command):
     judge_by_files(make([4], selector="adaptive", budget=3))
-    assert "Stopped    1 topic. The topic has spent its share of the budget." in command(
-        "status", "study"
-    )
+    printed = command("status", "study")
+    assert "1 finished because the topic has spent its share of the budget" in printed
