@@ -13,13 +13,9 @@ from judging.counting.reconciling import reconcile_pairs
 from judging.db.backlog import (
     Backlog,
     deferrable,
-    finish_backlog,
     large_change,
-    locked_without_backlog,
 )
-from judging.db.changes import record_change
 from judging.models import Campaign, Judgment, Request, Topic
-from judging.refusals import WrongStateError
 from judging.selection import forfeits, stages
 
 _TOPIC_COST, _DUELS_PER_ITEM = 50, 4
@@ -38,30 +34,6 @@ def wanting_second_opinion(campaign: Campaign) -> QuerySet[Request]:
     on_pair = counted.filter(pair=OuterRef("pair")).values("pair").annotate(count=Count("pk"))
     at_limit = on_pair.filter(count__gte=campaign.max_per_pair)
     return campaign.requests.deciding_repeats().filter(Exists(unheard), ~Exists(at_limit))
-
-
-def replaceable_requests(campaign: Campaign, *, second_opinion: bool) -> QuerySet[Request]:
-    """Return the closed requests that `reopen_topic` would ask again."""
-    if second_opinion:
-        return wanting_second_opinion(campaign)
-    return campaign.requests.using_excluded_answers()
-
-
-def reopen_topic(*, topic: Topic, second_opinion: bool = False) -> None:
-    """Reopen the first round that used an excluded answer, or that could get a second opinion."""
-    campaign = topic.campaign
-    require_reopenable(campaign)
-    with locked_without_backlog(campaign):
-        campaign.refuse_if_simulated()
-        topic.refresh_from_db()
-        topic.campaign = campaign
-        requests = replaceable_requests(campaign, second_opinion=second_opinion)
-        if not reopen_requests(topic, requests):
-            raise WrongStateError(
-                f"Topic {topic.query_id} has no answer to replace, so it was not reopened."
-            )
-        record_change(campaign)
-    finish_backlog(campaign)
 
 
 @large_change

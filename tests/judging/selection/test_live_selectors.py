@@ -21,11 +21,10 @@ from judging.counting.budget import counted
 from judging.counting.schedules import BudgetShares
 from judging.counting.shares import apportion, expected_shares
 from judging.models import Assessor, Campaign, Judgment, Slot, Topic
-from judging.results.best import topics_using_excluded_answers
 from judging.results.progress import Phase, phase, progress
 from judging.selection import advancing, steps
 from judging.selection.advancing import advance_campaign
-from judging.selection.reopening import reopen_topic
+from judging.selection.after_exclusion import Scope, reopen_topics
 from tests.support.campaigns import (
     add,
     answer,
@@ -79,8 +78,7 @@ def test_assessors_finish_through_expiry_a_late_answer_an_exclusion_and_a_raised
     assert answer(slow, targets(held)[0]) == Receipt.LATE
     for person in (slow, careless):
         decide(assessor=person, decision=Assessor.Decision.EXCLUDE)
-    for topic in campaign.topics.filter(pk__in=topics_using_excluded_answers(campaign)):
-        reopen_topic(topic=topic)
+    reopen_topics(campaign=campaign, scope=Scope.ALL)
     advance_campaign(campaign)
     work_until_idle(*careful)
     assert phase(campaign).is_over
