@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from bandits.selector import TIE, Duel, Selector, win_or_tie
-from evaluation.wins import WinOrTie, decided
+from evaluation.wins import WinOrTie
 
 Pair = tuple[int, int]
 
@@ -30,7 +30,11 @@ class Round:
 
     def outcomes(self) -> list[Pair]:
         """Return (winner, loser) for each duel that has a winner."""
-        return decided(self.results())
+        return [
+            (winner, first + second - winner)
+            for (first, second), winner in zip(self.pairs, self.winners, strict=True)
+            if winner is not None and winner != TIE
+        ]
 
 
 class RoundSelector(Selector):

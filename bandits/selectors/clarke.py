@@ -11,17 +11,17 @@ The published tournament has no tied duels. Here a tie is half a win for each it
 
 import math
 import random
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cache
-from itertools import combinations
+from functools import cache, lru_cache
+from itertools import chain, combinations
 from statistics import NormalDist
 
 import numpy as np
 
 from bandits.base.rounds import Pair, Round, RoundSelector
 from bandits.parameters import Parameter
-from bandits.selector import TIE, Forecast, tiers
+from bandits.selector import TIE, Forecast, leading, tiers, win_or_tie
 from evaluation.wins import WinOrTie, count_by_item, decided
 
 _SWAPS_PER_PAIR = 10
@@ -72,8 +72,7 @@ class Clarke(RoundSelector):
         items, final = self._stages(closed)[-1]
         if final:
             return list(combinations(items, 2)) * int(self.params["finals"])
-        rng = np.random.default_rng([self.seed, len(closed)])
-        return random_pairing(items, int(self.params["n"]), rng)
+        return list(_pairs_of_round(tuple(items), int(self.params["n"]), self.seed, len(closed)))
 
     def _stages(self, closed: list[Round]) -> list[tuple[list[int], bool]]:
         """Return the items of each closed round and of the next, and whether it is the final."""
@@ -112,9 +111,15 @@ class Clarke(RoundSelector):
         if self.finished and len(items) > 1:
             last = self.rounds[-1]
             return (rank_final(items, last.results()) if last.outcomes() else [items]), pruned
-        results = [result for each in self.rounds for result in each.results()]
+        remaining = set(items)
+        results = [
+            win_or_tie(*pair, winner)
+            for each in self.rounds
+            for pair, winner in zip(each.pairs, each.winners, strict=True)
+            if winner is not None and not remaining.isdisjoint(pair)
+        ]
         record = count_by_item(results)
-        duels = Counter(item for result in results for item in result)
+        duels = Counter(chain.from_iterable(results))
         # The remaining items have had different numbers of duels. Smooth their win rates, so that
         # one lucky win does not take the lead.
         return tiers(items, {i: (record.points(i) + 1) / (duels[i] + 2) for i in items}), pruned
@@ -124,9 +129,9 @@ class Clarke(RoundSelector):
         return survivors + pruned
 
     def finalists(self) -> list[list[int]]:
-        return max(
-            self._remaining_and_pruned()[0] if self.finished else [], super().finalists(), key=len
-        )
+        survivors, pruned = self._remaining_and_pruned()
+        leaders = leading(survivors + pruned, self.top)
+        return max(survivors if self.finished else [], leaders, key=len)
 
     def forecast(self) -> Forecast:
         if self.done:
@@ -137,9 +142,9 @@ class Clarke(RoundSelector):
         return Forecast(*(self._affordable(self.unasked + duels) for duels in later))
 
 
-def _margins(outcomes: Iterable[Pair]) -> Counter[int]:
+def _margins(outcomes: Iterable[Pair]) -> defaultdict[int, int]:
     """Return each item's wins minus its losses."""
-    margin: Counter[int] = Counter()
+    margin = defaultdict[int, int](int)
     for winner, loser in outcomes:
         margin[winner] += 1
         margin[loser] -= 1
@@ -168,6 +173,16 @@ def _cost_after_pruning(size: int, n: int, m: int, finals: int) -> Forecast:
         expected += weight * (duels + later.expected)
         high = max(high, duels + later.high)
     return Forecast(expected / total, high)
+
+
+@lru_cache(maxsize=1)
+def _pairs_of_round(items: tuple[int, ...], opponents: int, seed: int, closed: int) -> list[Pair]:
+    """Draw the pruning round that follows `closed` rounds.
+
+    A large round is slow to draw. The latest is kept, so that a caller who must be quick later can
+    have an equal selector draw it beforehand.
+    """
+    return random_pairing(items, opponents, np.random.default_rng([seed, closed]))
 
 
 def random_pairing(

@@ -265,7 +265,7 @@ def finish_backlog(campaign: Campaign, unless: Callable[[], bool] = bool) -> Non
     """
     expected: int | None = None
     while campaign.backlog:
-        ahead = _prepare_first(campaign, expected)
+        expected, ahead = _prepare_first(campaign, expected)
         # The pieces belong to a change that has been decided, and not to the caller's own.
         with on_each_change(None), turns.giving_way(), locked(campaign):
             pieces = BacklogPiece.objects.filter(campaign=campaign, key=campaign.backlog)
@@ -292,21 +292,23 @@ def try_to_finish_backlog(campaign: Campaign) -> bool:
     return True
 
 
-def _prepare_first(campaign: Campaign, expected: int | None) -> _Ahead:
+def _prepare_first(campaign: Campaign, expected: int | None) -> tuple[int | None, _Ahead]:
     """Prepare the backlog's first call, if it is `prepared_by` a function and the piece is ours.
 
-    A costly call is always the first of its piece. The others are prepared under the lock.
+    A costly call is always the first of its piece. The others are prepared under the lock. Return
+    also the id of the piece that this process may carry out, so it takes none that it has not seen.
     """
-    pieces = BacklogPiece.objects.filter(campaign=campaign, key=campaign.backlog)
-    for piece in pieces[:1]:
+    with snapshot():
+        reload(campaign)
+        piece = BacklogPiece.objects.filter(campaign=campaign, key=campaign.backlog).first()
+        if piece is None or expected not in (None, piece.pk):
+            return expected, {}
         name, arguments = json.loads(piece.calls)[0]
         _action_called(name)  # which imports its module, and so registers its preparer
-        if name in _preparers and expected in (None, piece.pk):
-            with snapshot():
-                reload(campaign)
-                key = (piece.pk, campaign.material_revision, 0)
-                return {key: _preparers[name](campaign, **arguments)}
-    return {}
+        if name not in _preparers:
+            return piece.pk, {}
+        key = (piece.pk, campaign.material_revision, 0)
+        return piece.pk, {key: _preparers[name](campaign, **arguments)}
 
 
 def _call(

@@ -6,7 +6,8 @@ The caller holds the campaign's lock, and reconciles the campaign afterwards.
 from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
-from django.db.models import Q
+from django.db import connection
+from django.db.models import F, Q
 from django.utils import timezone
 
 from bandits import restore_selector
@@ -15,7 +16,6 @@ from bandits.base.steps import StepSelector
 from bandits.selector import leading
 from bandits.selectors.adaptive import Adaptive
 from judging.counting.schedules import schedule_of
-from judging.db import turns
 from judging.db.backlog import Backlog, deferrable
 from judging.models import Campaign, Extension, Item, Judgment, Request, Slot, Topic
 from judging.selection import forfeits, stages
@@ -23,6 +23,15 @@ from judging.selection.shelving import forget_pairs
 
 #: Each remaining item's new index, by its old index.
 _NewIndices = Mapping[int, int]
+#: Numbers a pool's items from 0 in their present order. Django cannot update from a window.
+_CLOSE_GAPS = """
+    UPDATE judging_item SET "index" = pool.place
+    FROM (
+        SELECT id, ROW_NUMBER() OVER (ORDER BY "index") - 1 AS place
+        FROM judging_item WHERE topic_id = %s AND "index" IS NOT NULL
+    ) AS pool
+    WHERE judging_item.id = pool.id AND "index" <> pool.place
+"""
 
 
 def resize_pool(
@@ -42,7 +51,7 @@ def resize_pool(
     disturbed = bool(removed) or (bool(added) and topic.state != Topic.State.DONE)
     needs_new_selector = disturbed and _needs_new_selector(topic, staying)
     if removed:
-        _take_out(topic, removed, new_index)
+        _take_out(topic, removed)
         if not needs_new_selector:
             _remove_from_stages(topic, new_index)
     new = Item.objects.bulk_create(
@@ -122,21 +131,17 @@ def _add_challengers(extension: Extension, indices: list[int], runs: list[str]) 
     extension.save()
 
 
-def _take_out(topic: Topic, removed: Mapping[int, Item.Removal], new_index: _NewIndices) -> None:
+def _take_out(topic: Topic, removed: Mapping[int, Item.Removal]) -> None:
     """Number the remaining items again, and stop asking for and counting the others' pairs."""
     moving = Item.all.filter(topic=topic, index__gte=min(removed))
     for reason in set(removed.values()):
         indices = [index for index, own in removed.items() if own == reason]
         moving.filter(index__in=indices).update(index=None, removal=reason)
-    # Only the index is saved, so the other fields need not be read.
-    moved = [
-        Item(pk=pk, topic_id=topic.pk, index=new_index[index], doc_ids=[])
-        for pk, index in moving.values_list("pk", "index")
-    ]
-    # Clearing the indices first keeps any two items from sharing one on the way.
-    moving.update(index=None)
-    turns.update(moved, ["index"])
-    topic.item_count = len(new_index)
+    # Raising the indices past all the old ones first keeps any two items from sharing one.
+    moving.update(index=F("index") + topic.item_count)
+    with connection.cursor() as cursor:
+        cursor.execute(_CLOSE_GAPS, [topic.pk])
+    topic.item_count -= len(removed)
     forget_pairs(topic.campaign, topic.pairs.filter(Q(first__index=None) | Q(second__index=None)))
 
 

@@ -23,11 +23,11 @@ from judging.counting import budget
 from judging.counting.reconciling import reconcile_campaign, reconcile_pairs
 from judging.counting.schedules import schedule_of
 from judging.db import turns
-from judging.db.backlog import Backlog, deferrable
+from judging.db.backlog import Backlog, deferrable, prepared_by
 from judging.model_judges.scores import plan_scoring
 from judging.models import Campaign, Change, Item, Pair, Request, ShelvedRequest, TestPair, Topic
 from judging.results.edits import dropped_pairs
-from judging.selection import shelving
+from judging.selection import shelving, stages
 
 #: What it costs to edit one topic or question.
 TOPIC_COST, _QUESTION_COST = 40, 15
@@ -49,6 +49,8 @@ class Trial:
     removed_items: set[int]
     #: The names of the systems that a comparison has left.
     systems: list[str]
+    #: By query id, the stage of each topic that plays a tournament, and the number of its entrants.
+    tournaments: dict[str, tuple[int, int]]
 
     @classmethod
     def of(cls, editor: Editor, changes: list[Change]) -> "Trial":
@@ -57,7 +59,12 @@ class Trial:
         removed = Item.all.filter(topic__campaign=copy, index=None)
         item_ids = removed.exclude(removal=Item.Removal.MERGED).values_list("pk", flat=True)
         systems = copy.systems.values_list("name", flat=True)
-        return cls(editor, changes, set(dropped_pairs(copy)), set(item_ids), list(systems))
+        tournaments = {}
+        if not copy.compares_systems and copy.selector_class.has_rounds:
+            topics = copy.topics.only("campaign", "query_id", "stage", "entrants", "item_count")
+            tournaments = {t.query_id: (t.stage, len(stages.shown_items(t))) for t in topics}
+        pairs = set(dropped_pairs(copy))
+        return cls(editor, changes, pairs, set(item_ids), list(systems), tournaments)
 
 
 def edit_in_pieces(backlog: Backlog, campaign: Campaign, trial: Trial) -> None:
@@ -140,6 +147,7 @@ def _plan_topics(backlog: Backlog, campaign: Campaign, trial: Trial) -> None:
             draft=asdict(_part_of(editor.draft, query_ids, pools)),
             discard_answers=editor.discard_answers,
             kept={query_id: sorted(editor.kept[query_id]) for query_id in query_ids},
+            tournament=trial.tournaments.get(query_ids[0]) if len(query_ids) == 1 else None,
         )
 
 
@@ -232,6 +240,20 @@ def _unshelve_pairs(campaign: Campaign, rows: list[int]) -> None:
     _add_to_budget(campaign, budget.counted(campaign) - before)
 
 
+def _draw_first_round(
+    campaign: Campaign, query_ids: list[str], tournament: list[int] | None, **others: object
+) -> bool:
+    """Draw the first round of a tournament that the edit may start, which `clarke` then remembers.
+
+    That is slow only for a large pool, which has its call to itself.
+    """
+    if tournament:
+        stage, entrants = tournament
+        stages.new_selector(campaign, query_ids[0], entrants, stage).state()
+    return True
+
+
+@prepared_by(_draw_first_round)
 @deferrable
 def _edit_topics(
     campaign: Campaign,
@@ -239,6 +261,8 @@ def _edit_topics(
     draft: dict[str, Any],
     discard_answers: bool,
     kept: dict[str, list[str]],
+    tournament: list[int] | None,
+    prepared: bool,
 ) -> None:
     topics = Topic.all.filter(campaign=campaign, query_id__in=query_ids)
     if campaign.compares_systems:

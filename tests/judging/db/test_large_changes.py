@@ -191,6 +191,20 @@ def test_a_process_stands_by_while_another_works_on_the_backlog(in_pieces, monke
     assert (len(pauses), Judgment.objects.count()) == (1, 60)
 
 
+def test_a_process_takes_no_piece_that_it_has_had_no_time_to_prepare(in_pieces, monkeypatch):
+    stopped_after(in_pieces, Changes(5).add(), Judgment.objects.exists)
+    left, locked = BacklogPiece.objects.count(), backlog.locked
+
+    def after_another_process(campaign):
+        monkeypatch.setattr(backlog, "locked", locked)
+        backlog.finish_backlog(Campaign.objects.get(), lambda: True)
+        return locked(campaign)
+
+    monkeypatch.setattr(backlog, "locked", after_another_process)
+    backlog.finish_backlog(Campaign.objects.get(), lambda: True)
+    assert BacklogPiece.objects.count() == left - 1 > 0
+
+
 def test_the_background_worker_lets_other_campaigns_go_first(in_pieces, monkeypatch):
     stopped_after(in_pieces, Changes(5).add(), Judgment.objects.exists)
     monkeypatch.setattr(queues, "needs_workers", lambda: True)

@@ -9,6 +9,8 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
+from bandits import create_selector
+from bandits.selectors import clarke
 from evaluation import InputError, read_preferences
 from judging.assessing.assessors import decide
 from judging.assessing.assigning import start_task
@@ -37,6 +39,9 @@ from tests.support.collection import source, truthful_answers
 from tests.support.edits import draft_of, edit
 from tests.support.large_changes import ROWS, stopped_after
 from tests.support.routes import undone
+
+NEW_PASSAGES = "".join(f"n{number}\tnew {number}\n" for number in range(16))
+NEW_POOL = "".join(f"t1 n{number}\n" for number in range(16))
 
 
 def state():
@@ -180,3 +185,37 @@ def test_a_restored_topic_gets_back_the_test_pairs_that_left_only_with_it(in_pie
     with in_pieces() if is_large else nullcontext():
         edit(campaign, restore=["t0"])
     assert list(own.all()) == [back]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        editing(topics="t0\tanother question\n", discard=True),
+        editing(topics="t1\tnew\n", passages=NEW_PASSAGES, pool=NEW_POOL),
+    ],
+)
+def test_the_first_round_of_a_large_topic_is_drawn_without_the_lock(in_pieces, monkeypatch, change):
+    campaign, draws = make([16], tests=0), []
+    draw, edit_in_pieces = clarke.random_pairing, edits.edit_in_pieces
+
+    def noting(items, *others):
+        draws.append((len(items), locks.is_locked(campaign)))
+        return draw(items, *others)
+
+    def as_if_in_another_process(*arguments):
+        create_selector("clarke", 11, seed=0).ask()  # so the trial's draw is forgotten
+        monkeypatch.setattr(clarke, "random_pairing", noting)
+        edit_in_pieces(*arguments)
+
+    monkeypatch.setattr(edits, "edit_in_pieces", as_if_in_another_process)
+    with in_pieces():
+        change(campaign)
+    assert draws == [(16, False)]
+
+
+def test_a_pool_is_numbered_again_in_its_order_and_no_other_pool_is(db):
+    campaign = make([9, 3], tests=0)
+    edit(campaign, drop=["t0d001", "t0d002", "t0d005", "t0d008"])
+    pools = [list(topic.items.values_list("index", "doc_ids")) for topic in campaign.topics.all()]
+    assert pools[0] == [(index, [f"t0d00{old}"]) for index, old in enumerate([0, 3, 4, 6, 7])]
+    assert pools[1] == [(index, [f"t1d00{index}"]) for index in range(3)]
