@@ -12,6 +12,7 @@ from judging.crowd.models import Assignment, Payment, Publication, Worker
 from judging.crowd.money import to_cents
 from judging.crowd.payments.amounts import locked_publication, revalue, revalue_many, revaluing
 from judging.crowd.platforms.base import ApiPlatform, PlatformState, SeenSubmission
+from judging.db.backlog import finish_backlog
 from judging.models import Assessor
 
 Status, Decision = Assignment.Status, Assignment.Decision
@@ -56,9 +57,9 @@ def record_fee(platform: ApiPlatform) -> None:
         publication.remote.setdefault("quoted_fee", to_cents(publication.fee))
         publication.fee = fee
         publication.save(update_fields=["fee", "remote"])
-        # A sync finishes any backlog before it buys or pays anything.
         unsettled = publication.assignments.filter(settled=False).values_list("pk", flat=True)
         revalue_many(publication.campaign, list(unsettled))
+    finish_backlog(publication.campaign)  # or places could be bought with money that the fee takes
 
 
 def record_state(platform: ApiPlatform, reading: PlatformState, begun_at: datetime) -> None:

@@ -3,7 +3,11 @@
 import pytest
 
 from evaluation import InputError
+from judging.crowd.payments.amounts import REVALUING_COST
 from judging.crowd.payments.ledger import spending
+from judging.crowd.platforms import platform_of
+from judging.crowd.work.statuses import record_fee
+from judging.db import turns
 from tests.support.market import D
 
 pytestmark = pytest.mark.split
@@ -31,6 +35,17 @@ def test_the_limit_uses_the_workspaces_fee_where_the_accounts_is_lower(prolific)
     prolific.wait_for_bonuses()
     assert quitter.paid == [D("1.00")]
     prolific.assert_books_agree()
+
+
+def test_a_new_fee_is_in_the_whole_ledger_before_anything_more_is_bought(prolific, monkeypatch):
+    prolific.publish()
+    prolific.started()
+    prolific.started()
+    platform = platform_of(prolific.publication)
+    monkeypatch.setattr(platform, "task_fee", lambda: D("1.50"))
+    monkeypatch.setattr(turns, "ROWS", REVALUING_COST)  # so each assignment is a piece
+    record_fee(platform)
+    assert [each.reserved for each in prolific.publication.assignments.all()] == [D("3.50")] * 2
 
 
 def test_a_study_in_another_currency_than_the_quote_is_not_published(prolific, monkeypatch):
