@@ -9,6 +9,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
 
@@ -34,9 +35,11 @@ from judging.models import (
     Judgment,
     ModelJudgment,
     ModelScore,
+    Topic,
 )
 from judging.models.people import AssignedTopic
 from judging.reports.data import read_topics
+from judging.results.progress import phase
 from tests.support.api import Api
 from tests.support.campaigns import add, challenge, export, invited, make, requests, set_budget
 from tests.support.collection import truthful_answers
@@ -145,6 +148,21 @@ def test_no_task_takes_the_budget_of_topics_that_are_being_restored(in_pieces, t
     assert start_task(assessor=two_dropped).slots.count() == 3
     backlog.finish_backlog(campaign)
     assert (campaign.topics.count(), campaign.budget, budget.committed(campaign)) == (3, 15, 15)
+
+
+def test_a_campaign_is_not_over_between_dropping_its_last_topic_and_adding_one(in_pieces):
+    """An assessor would be sent home, and a crowd's publication would be stopped for good."""
+    campaign = make([1, 4], tests=0)
+    ann = invited(campaign, "ann")
+    new = {"topics": "t2\tnew\n", "passages": "a\ta\nb\tb\n", "pool": "t2 a\nt2 b\n"}
+    draft = draft_of(campaign, drop_topics=["t1"], **new)
+    stopped_after(
+        in_pieces,
+        lambda: edits.edit_campaign(campaign=campaign, draft=draft),
+        lambda: Topic.objects.count() == 1,
+    )
+    assert not phase(Campaign.objects.get()).is_over
+    assert "Preparing the next pairs" in Client().get(ann.get_absolute_url(), follow=True).text
 
 
 def test_restoring_is_refused_if_new_tasks_have_its_budget(in_pieces, two_dropped, after_the_trial):
