@@ -22,6 +22,7 @@ def pytest_configure():
     # A shell's background job ignores Ctrl-C, and so would the processes that tests interrupt.
     if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
         signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)  # the same holds for a hangup under nohup
 
 
 def pytest_collection_finish():

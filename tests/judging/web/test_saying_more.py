@@ -165,4 +165,4 @@ def test_ties_comments_and_markdown_add_no_query(kind):
     with CaptureQueriesContext(connection) as queries:
         assert "Pair 2 of 2" in Client().post(person.link, form, follow=True).text
     verbs = [query["sql"].split()[0] for query in queries]
-    assert (verbs.count("SELECT"), verbs.count("UPDATE"), verbs.count("INSERT")) == (5, 2, 1)
+    assert (verbs.count("SELECT"), verbs.count("UPDATE"), verbs.count("INSERT")) == (4, 2, 1)
