@@ -6,13 +6,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from statistics import mean
 
+from django.db.models import Count, QuerySet
+
 from evaluation.errors import FileError
 from evaluation.formats.ids import respelling_hint
 from evaluation.formats.preferences import Preference, Preferences
 from evaluation.formats.qrels import format_grade
 from judging.db.backlog import Backlog, deferrable, large_change
 from judging.model_judges.scores import plan_scoring
-from judging.models import Campaign, Item, ModelGrade, ModelJudge, ModelJudgment
+from judging.models import Batch, Campaign, Item, ModelGrade, ModelJudge, ModelJudgment
 from judging.refusals import AlreadyAddedError, BadValueError
 from judging.text.names import checked_name
 from judging.text.wording import count_of
@@ -93,6 +95,7 @@ def add_preferences(
             lines.append(row._replace(assessor=None).as_line())
     if not judgments:
         raise _nothing_to_add(campaign, name, "judgment of two different {}s", outside, pools)
+    _require_new(campaign, label, name, judgments)
     backlog.add_rows(_store_judgments, judgments)
     judge = _store_file(backlog, campaign, label, name, lines, per_topic)
     return AddedForModel(judge, len(judgments), "judgment", outside)
@@ -149,6 +152,27 @@ def _require_one_judge(name: str, rows: list[Preference]) -> None:
             raise FileError(name, row.line_number, f"{problem} Give one model's lines at a time.")
 
 
+def _require_new(
+    campaign: Campaign, label: str, name: str, judgments: list[tuple[int, int, float]]
+) -> None:
+    """Refuse a copy of any earlier file of the model. Unlike scores, its rows would count twice."""
+    files = _files_of(campaign, label).annotate(size=Count("model_judgments"))
+    for earlier in files.filter(size=len(judgments)).only("name", "campaign"):
+        stored = earlier.model_judgments.values_list("left", "right", "left_wins")
+        if Counter(stored) == Counter(judgments):
+            raise _already_added(name, label, earlier)
+
+
+def _files_of(campaign: Campaign, label: str) -> QuerySet[Batch]:
+    files = campaign.batches.filter(withdrawn_at=None, from_endpoint=False)
+    return files.filter(model_judge__label=checked_name(label, "A model's label")).order_by("pk")
+
+
+def _already_added(name: str, label: str, earlier: Batch) -> AlreadyAddedError:
+    problem = f"all its lines were already added for {label}, from {earlier.name}."
+    return AlreadyAddedError(name, None, problem)
+
+
 def _nothing_to_add(
     campaign: Campaign,
     name: str,
@@ -183,11 +207,9 @@ def _store_file(
     The backlog has the work of storing its rows. `per_topic` counts its judgments by query id.
     """
     label, text = checked_name(label, "A model's label"), "".join(line + "\n" for line in lines)
-    files = campaign.batches.filter(withdrawn_at=None, from_endpoint=False)
-    latest = files.filter(model_judge__label=label).order_by("pk").last()
+    latest = _files_of(campaign, label).last()
     if latest and sorted(latest.lines.splitlines()) == sorted(text.splitlines()):
-        problem = f"all its lines were already added for {label}, from {latest.name}."
-        raise AlreadyAddedError(name, None, problem)
+        raise _already_added(name, label, latest)
     topics = campaign.topics.values_list("pk", "query_id")
     plan_scoring(backlog, campaign, label, {pk: per_topic[query_id] for pk, query_id in topics})
     with backlog.deciding():

@@ -17,8 +17,8 @@ class Error(Exception):
             client's own: `unreachable`, `timeout`, `unexpected_reply` or `missing_library`.
         message: What is wrong, in words that can be shown to a user.
         status: The HTTP status, or None if the error is the client's own.
-        details: The other keys of the API's reply. If `Campaign.judge` could not store some
-            answers, they are under the key `unsaved`, as rows that `Campaign.add` takes.
+        details: The other keys of the API's reply. If `Campaign.judge` may have failed to store
+            some answers, they are under the key `unsaved`. Give that list to `Campaign.add`.
     """
 
     __module__ = "prefbest"

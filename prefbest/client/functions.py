@@ -3,9 +3,9 @@
 import random
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import dataclass, field
-from typing import Self
+from typing import NamedTuple, Self
 
 from evaluation.formats.cells import plain
 from evaluation.formats.preferences import tie_word
@@ -16,20 +16,59 @@ from prefbest.client.pairs import Pair
 
 #: A function from a pair to its winner, or to None for no answer.
 Judge = Callable[[Pair], str | None]
-#: A topic, two ids and the winner.
-Row = tuple[str, str, str, str]
 
 #: Answers may have been paid for, so a program that is killed loses at most this much work.
 _SECONDS_BETWEEN_SAVES = 30
+_ABOUT_UNSAVED = (
+    'Some answers may not have been stored. Give this error\'s details["unsaved"] to `add`, which '
+    "stores none of them twice."
+)
+
+
+class PersonsAnswer(NamedTuple):
+    """An answer that names its assessor, by which the server can tell if it is sent twice."""
+
+    topic: str
+    left: str
+    right: str
+    winner: str
+    assessor: str
+
+
+class ModelsAnswer(NamedTuple):
+    """An answer that names its model, so that `add` never takes it for a person's."""
+
+    topic: str
+    left: str
+    right: str
+    winner: str
+    model: str
+
+
+Row = PersonsAnswer | ModelsAnswer
+
+
+def model_of(judgments: object) -> str | None:
+    """Return the model's name if this is a list of `ModelsAnswer`. Refuse a mixed list."""
+    rows = judgments if isinstance(judgments, Sequence | Set) else ()
+    models = {row.model if isinstance(row, ModelsAnswer) else None for row in rows}
+    if len(models) > 1:
+        raise Error("bad_value", "Add each model's answers apart from anyone else's.")
+    return next(iter(models), None)
 
 
 class Answers:
     """Asks the function, and stores its answers now and then, and when the `with` block ends."""
 
     def __init__(
-        self, function: Judge, store: Callable[[list[Row]], object], limit: int | None
+        self,
+        function: Judge,
+        as_row: Callable[[str, str, str, str], Row],
+        store: Callable[[list[Row]], object],
+        limit: int | None,
     ) -> None:
-        self._function, self._store, self._limit = function, store, limit
+        """`as_row` adds the judge's name to a topic, two ids and the winner."""
+        self._function, self._as_row, self._store, self._limit = function, as_row, store, limit
         self._unsaved: list[Row] = []
         self._saved_at = time.monotonic()
         self._calls = self.given = 0
@@ -50,7 +89,7 @@ class Answers:
         if (answer := self._function(pair)) is None:
             return None
         winner = _winner(pair, answer)
-        self._unsaved.append((pair.topic, pair.left, pair.right, winner))
+        self._unsaved.append(self._as_row(pair.topic, pair.left, pair.right, winner))
         self.given += 1
         if time.monotonic() - self._saved_at > _SECONDS_BETWEEN_SAVES:
             self.save()
@@ -64,7 +103,7 @@ class Answers:
         except Error as error:
             if error.code != "already_done":  # which means that only the reply was lost
                 error.details["unsaved"] = rows
-                error.add_note('The answers that were not stored are in its details["unsaved"].')
+                error.add_note(_ABOUT_UNSAVED)
                 raise
         self._saved_at = time.monotonic()
 
@@ -76,7 +115,7 @@ class Answers:
             try:
                 self._store(rows)
             except Error as error:
-                if error.code != "already_added":
+                if error.code not in ("already_added", "already_done"):
                     raise
             raise
 

@@ -1,6 +1,9 @@
 """The methods of a campaign by which a program gets pairs and adds judgments."""
 
+import io
 from collections import Counter
+from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING
 
 from evaluation.formats.preferences import read_preferences
@@ -9,7 +12,15 @@ from prefbest.client.api import Reply
 from prefbest.client.base import CampaignRoutes
 from prefbest.client.errors import Error, reading_input
 from prefbest.client.frames import frame
-from prefbest.client.functions import Answers, Judge, ask_as_model, ask_as_person
+from prefbest.client.functions import (
+    Answers,
+    Judge,
+    ModelsAnswer,
+    PersonsAnswer,
+    ask_as_model,
+    ask_as_person,
+    model_of,
+)
 from prefbest.client.inputs import Table
 from prefbest.client.pairs import Pair
 
@@ -53,7 +64,8 @@ class JudgingMethods(CampaignRoutes):
                 `equal` or `both-bad` for a tie.
             assessor: The person who gave every answer.
             model: The name of the model that gave them. They may then be on any pairs. They are
-                kept apart from people's, and they fill no request.
+                kept apart from people's, and they fill no request. The rows in the
+                `details["unsaved"]` of an error from `judge` name their model themselves.
             again: Whether rows without an assessor are new even if the same were added before. By
                 default that holds only for one answer to each pair that `requests` has just
                 listed, and never for a file.
@@ -63,7 +75,10 @@ class JudgingMethods(CampaignRoutes):
             The number `stored`. For people, also how many are `counted`, `uncounted` or
             `repeated`, the campaign's `total`, and the number of the `file` for `withdraw`.
         """
-        if model is not None:
+        if isinstance(judgments, Iterator) and not isinstance(judgments, io.IOBase):
+            judgments = list(judgments)  # the rows are read twice
+        named = model_of(judgments)
+        if (model := named if model is None else model) is not None:
             if assessor is not None or again:
                 raise Error("bad_value", "“assessor” and “again” are for people, not for a model.")
             tables = {"judgments": judgments}
@@ -130,10 +145,12 @@ class JudgingMethods(CampaignRoutes):
                 'Say whose answers the function gives: assessor="NAME" for a person, or '
                 'model="NAME" for a model. Only people\'s answers count as judgments in results.',
             )
-        answers = Answers(
-            function, lambda rows: self.add(rows, assessor=assessor, model=model), limit
+        as_row = (
+            partial(PersonsAnswer, assessor=str(assessor))
+            if model is None
+            else partial(ModelsAnswer, model=model)
         )
-        with answers:
+        with Answers(function, as_row, partial(self.add, assessor=assessor), limit) as answers:
             if model is None:
                 ask_as_person(answers, lambda: self.requests(assessor))
             else:

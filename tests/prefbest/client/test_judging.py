@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 import prefbest
-from judging.models import Judgment
+from judging.models import Judgment, ModelJudgment
+from prefbest.client.functions import ModelsAnswer
 from tests.support.client import lowest_id, material, truthful
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -195,13 +196,66 @@ def test_answers_are_stored_during_a_long_round_and_kept_if_they_cannot_be(
     assert study.add(failure.value.details["unsaved"], assessor="ada")["total"] == 3
 
 
-def test_judging_goes_on_if_only_the_reply_to_some_answers_is_lost(study, network):
-    def restart(deliver):
-        deliver()
-        return httpx.Response(409, json={"code": "already_done", "message": "It was made."})
+def lose_the_reply(deliver):
+    deliver()
+    return httpx.Response(409, json={"code": "already_done", "message": "It was made."})
 
+
+def test_judging_goes_on_if_only_the_reply_to_some_answers_is_lost(study, network):
     def judge(pair):
-        network.faults = [restart]
+        network.faults = [lose_the_reply]
         return lowest_id(pair)
 
     assert study.judge(judge, assessor="ada") == Judgment.objects.count() == 9
+
+
+@pytest.mark.parametrize("first", ["the slow write", "the recovery"])
+@pytest.mark.parametrize("whose", ["assessor", "model"])
+def test_unsaved_answers_count_once_as_their_judges_if_the_write_goes_on(
+    study, network, whose, first
+):
+    slow_writes = []
+
+    def goes_on(deliver):
+        slow_writes.append(deliver)
+        reply = {"poll": "/api/v1/writes/1", "message": "It goes on."}
+        return httpx.Response(202, json=reply, headers={"Retry-After": "9999"})
+
+    with pytest.raises(prefbest.Error, match="has not finished") as failure:
+        study.judge(lambda pair: network.faults.append(goes_on) or "left", limit=1, **{whose: "x"})
+    unsaved = failure.value.details["unsaved"]
+    assert "may not have been stored" in failure.value.__notes__[0]
+    if first == "the slow write":
+        assert slow_writes[0]().status_code == 201
+    else:
+        assert study.add(unsaved)["stored"] == 1
+    study.judge(lowest_id, limit=1, **{whose: "x"})  # so that the copy is not of the latest file
+    assert slow_writes[0]().status_code == (201 if first == "the slow write" else 409)
+    with pytest.raises(prefbest.Error, match="already added"):
+        study.add(unsaved)
+    people = list(Judgment.objects.values_list("assessor__label", flat=True))
+    models = list(ModelJudgment.objects.values_list("batch__model_judge__label", flat=True))
+    assert {"assessor": people, "model": models} == {"assessor": [], "model": [], whose: ["x", "x"]}
+
+
+def test_a_models_unsaved_answers_are_never_taken_for_peoples(study):
+    unsaved = [ModelsAnswer("t0", "t0d0", "t0d1", "t0d0", "m")]
+    with pytest.raises(prefbest.Error, match="not for a model"):
+        study.add(iter(unsaved), assessor="ada")
+    with pytest.raises(prefbest.Error, match="apart from anyone else's"):
+        study.add([*unsaved, ("t0", "t0d0", "t0d2", "t0d0")])
+    assert study.add(pd.DataFrame(unsaved), model="m")["stored"] == 1
+    assert not Judgment.objects.exists()
+
+
+def test_an_interruption_ends_the_calls_even_if_the_second_try_loses_its_reply(study, network):
+    def interrupt(deliver):
+        raise KeyboardInterrupt
+
+    def judge(pair):
+        network.faults = [interrupt, lose_the_reply]
+        return "left"
+
+    with pytest.raises(KeyboardInterrupt):
+        study.judge(judge, model="m", limit=3)
+    assert ModelJudgment.objects.count() == 1
