@@ -1,6 +1,7 @@
 """Tables in every form give the same campaign, and only the needed passages are sent."""
 
 import gzip
+from collections import defaultdict
 from decimal import Decimal
 
 import ir_measures
@@ -23,10 +24,28 @@ SETTINGS = {"selector": "clarke", "depth": 2, "pools_from": "runs", "tests_per_t
 
 
 class Ranx:
-    """What the client uses of ranx's `Run` and `Qrels`. ranx takes too long to compile."""
+    """Stands in for ranx's `Run` and `Qrels`, because ranx takes too long to compile.
+
+    Like them, it has keys and a length but no `items`, and it fails if it is iterated over.
+    """
 
     def __init__(self, content, name=None):
-        self.name, self.to_dict, self.get_query_ids = name, lambda: content, content.keys
+        self._content, self.name = content, name
+
+    def keys(self):
+        return self._content.keys()
+
+    def get_query_ids(self):
+        return list(self._content)
+
+    def to_dict(self):
+        return defaultdict(dict, self._content)
+
+    def __getitem__(self, query_id):
+        return self._content[query_id]
+
+    def __len__(self):
+        return len(self._content)
 
 
 def rows(nested):
