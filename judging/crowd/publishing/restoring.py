@@ -3,6 +3,7 @@
 A backup does not know what was paid after it was made, so carrying on could pay people twice.
 """
 
+import json
 from datetime import datetime
 from decimal import Decimal
 
@@ -14,7 +15,7 @@ from judging.crowd.payments.amounts import REVALUING_COST, locked_publication, r
 from judging.crowd.publishing.controls import stop
 from judging.crowd.publishing.syncing import sync_and_wait
 from judging.db.backlog import Backlog, changing_in_full, deferrable
-from judging.models import Campaign
+from judging.models import BacklogPiece, Campaign
 from judging.refusals import BadValueError, WrongStateError
 
 Decision = Assignment.Decision
@@ -27,7 +28,19 @@ def hold_publications(*, backed_up_at: datetime) -> list[str]:
     """
     real = Publication.objects.filter(erased_at=None, campaign__simulated=False)
     real.filter(held_since=None).update(held_since=backed_up_at)
+    _keep_backlogs_from_lifting_holds()
     return sorted(set(real.values_list("campaign__name", flat=True)))
+
+
+def _keep_backlogs_from_lifting_holds() -> None:
+    """Cancel the end of an earlier hold, if the backup was made while that was under way."""
+    name = f"{__name__}.{_lift_hold.__name__}"
+    for piece in BacklogPiece.objects.filter(calls__contains=name):
+        if others := [call for call in json.loads(piece.calls) if call[0] != name]:
+            piece.calls = json.dumps(others)
+            piece.save(update_fields=["calls"])
+        else:
+            piece.delete()
 
 
 def resume(*, publication: Publication) -> None:
