@@ -66,8 +66,9 @@ def end(write: ApiWrite, response: HttpResponse, *, is_polled: bool) -> None:
         row.update(alive_at=None)
         if response.status_code >= 400:
             row.filter(changed=False).update(key=None)
-        if not is_polled:
-            row.filter(key=None).delete()
+        # A retry with the same key may have been given the address to poll, whatever the reply is.
+        if not is_polled and write.key is None:
+            row.delete()
         row.filter(campaign_deleted=False).update(status=response.status_code, reply=response.text)
 
 

@@ -5,7 +5,7 @@ from datetime import timedelta
 from threading import Barrier
 
 import pytest
-from django.db import connection
+from django.db import OperationalError, connection
 from django.utils import timezone
 
 from judging.models import Batch, Campaign, Judgment
@@ -87,6 +87,26 @@ def test_a_write_is_marked_as_made_if_and_only_if_it_is(db, api, study, monkeypa
     assert killed_in("judging.web.api.routes.judgments.advance_campaign", kill) == (True, 2)
     assert error_of(api.send("post", path, body, key="k")) == (409, "already_done")
     assert Judgment.objects.count() == 2
+
+
+@pytest.mark.parametrize("reply", [(422, "bad_file"), (409, "interrupted")])
+def test_a_retry_can_poll_a_write_that_then_changes_nothing(db, api, study, monkeypatch, reply):
+    path, end, polls = f"{study}/judgments", stored_writes.end, []
+    body = answers(api, study) if reply[1] == "interrupted" else {"judgments": []}
+
+    def end_after_a_retry(*given, **options):
+        polls.append(api("post", path, body, key="k")["poll"])
+        end(*given, **options)
+
+    def lose_the_database(*given):
+        raise OperationalError
+
+    monkeypatch.setattr(waiting, "WAIT_SECONDS", 0)
+    monkeypatch.setattr(stored_writes, "end", end_after_a_retry)
+    monkeypatch.setattr(stored_writes, "note_change", lose_the_database)
+    api.client.raise_request_exception = False
+    api.send("post", path, body, key="k")
+    assert error_of(api.send("get", polls[0])) == reply
 
 
 def test_a_deleted_campaign_takes_its_replies_with_it_but_not_their_keys(db, api):
