@@ -6,8 +6,10 @@ import re
 import shutil
 import signal
 import socket
+import sqlite3
 import subprocess
-from contextlib import ExitStack
+import time
+from contextlib import ExitStack, closing
 from functools import partial
 
 import httpx
@@ -16,11 +18,13 @@ import pytest
 from a2wsgi import WSGIMiddleware
 from django.http import HttpResponse
 
+import prefbest
 from evaluation import InputError
 from judging.web import bodies
 from judging.web.bodies import SMALL_BYTES, TOO_LARGE, receive_whole_request
 from judging.web.browsers import remember_browser
 from prefbest.server.web import Server
+from tests.releases.study import DATABASE
 from tests.support.collection import collection, options
 from tests.support.site import Site, wait_until
 
@@ -123,6 +127,29 @@ def test_a_query_string_that_is_not_ascii_is_no_server_error(web):
     with connect(web) as connection:
         connection.sendall("GET /healthz?é HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
         assert connection.recv(12) == b"HTTP/1.1 200"
+
+
+def test_the_client_polls_a_long_write_until_it_has_the_reply(web, monkeypatch):
+    web.run("createsuperuser", "--no-input", "--username", "operator", "--email", "")
+    token, pauses = web.run("token", "operator"), []
+    database = sqlite3.connect(web.home / DATABASE)
+    with closing(database), prefbest.connect(web.url, token) as site:
+
+        def pause(seconds, deadline):
+            pauses.append(seconds)
+            database.rollback()
+            time.sleep(0.2)
+            return len(pauses) < 100
+
+        monkeypatch.setattr("prefbest.client.api._pause", pause)
+        study = site.campaign("study")
+        database.execute("BEGIN")  # erasing ids waits for every reader
+        database.execute("SELECT count(*) FROM crowd_worker").fetchall()
+        study.erase_worker_ids(confirm=True)
+        stored = database.execute("SELECT status, reply FROM judging_apiwrite").fetchall()
+    assert pauses
+    assert [(status, "ids are erased" in reply) for status, reply in stored] == [(200, True)]
+    wait_until(lambda: "Long write ended" in web.log)
 
 
 def test_a_killed_web_process_is_replaced(web):
