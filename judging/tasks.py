@@ -8,18 +8,18 @@ whoever waits for them.
 
 import logging
 from contextlib import suppress
-from functools import partial
 
 from celery import shared_task
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import F, Q
 
 from judging.assessing import ending, offers
 from judging.campaigns import kept_files, staging
-from judging.crowd.publishing import syncing
+from judging.crowd.publishing import controls, syncing
 from judging.db import hidden
 from judging.db.backlog import discard_abandoned_pieces, finish_backlog
 from judging.db.changes import after_changes
+from judging.db.locks import writing
 from judging.jobs import heartbeats
 from judging.jobs.queues import others_are_waiting, run_aside, send
 from judging.model_judges.calling import running, sessions
@@ -41,12 +41,29 @@ def advance_campaign(campaign_id: int) -> None:
     """Finish the campaign's backlog, and run the selectors of its topics that need advancing.
 
     If other jobs are waiting, this one goes to the end of the queue after each transaction.
+    Failures in a row are counted, so that the API can stop telling its callers to wait.
     """
+
+    def after_transaction() -> bool:
+        _forget_failures(campaign)
+        return others_are_waiting(advance_campaign, campaign_id)
+
     with _unless_deleted:
         campaign = Campaign.objects.get(pk=campaign_id)
-        others_wait = partial(others_are_waiting, advance_campaign, campaign_id)
-        advancing.advance_campaign(campaign, unless=others_wait)
+        try:
+            advancing.advance_campaign(campaign, unless=after_transaction)
+        except Exception:
+            with writing():
+                Campaign.objects.filter(pk=campaign_id).update(failed_jobs=F("failed_jobs") + 1)
+            raise
+        _forget_failures(campaign)
         queue_advance(campaign)
+
+
+def _forget_failures(campaign: Campaign) -> None:
+    if campaign.failed_jobs:
+        with writing():
+            Campaign.objects.filter(pk=campaign.pk).update(failed_jobs=0)
 
 
 @shared_task
@@ -113,7 +130,10 @@ def run_periodic_check() -> None:
     for campaign_id in set(ending.overdue_tasks().values_list("assessor__campaign", flat=True)):
         send(expire_leases, campaign_id)
     to_advance = Topic.objects.filter(due_at__isnull=False)
-    unfinished = Campaign.objects.filter(Q(pk__in=to_advance.values("campaign")) | ~Q(backlog=""))
+    # A command may have done the work at which jobs had failed. One more job then records that.
+    unfinished = Campaign.objects.filter(
+        Q(pk__in=to_advance.values("campaign")) | ~Q(backlog="") | Q(failed_jobs__gt=0)
+    )
     for campaign_id in unfinished.values_list("pk", flat=True):
         send(advance_campaign, campaign_id)
     for publication_id in syncing.due_publications().values_list("pk", flat=True):
@@ -126,6 +146,8 @@ def run_periodic_check() -> None:
             send(refresh_report, campaign.pk)
     for campaign_id in hidden.abandoned_campaigns():
         run_aside(hidden.discard, campaign_id)
+    for campaign_id in set(controls.with_copies_of_ids().values_list("campaign", flat=True)):
+        run_aside(controls.finish_erasing, campaign_id)
     discard_abandoned_pieces()
     staging.discard_expired()
     kept_files.discard_expired()

@@ -20,10 +20,10 @@ _TRY_MILLISECONDS = 100
 _PAUSE_SECONDS = 0.5
 
 
-def scrub(models: Iterable[type[Model]]) -> bool:
+def scrub(models: Iterable[type[Model]], *, wait: bool = True) -> bool:
     """Remove old values of these tables from the files. Return False if a reader prevented that.
 
-    This does nothing on PostgreSQL, or inside a transaction.
+    With `wait`, readers get a minute. This does nothing on PostgreSQL, or inside a transaction.
     """
     if connection.vendor != "sqlite" or connection.in_atomic_block:
         return True
@@ -33,7 +33,7 @@ def scrub(models: Iterable[type[Model]]) -> bool:
             _rewrite(connection.ops.quote_name(model._meta.db_table))
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while not _empty_the_log():
-        if time.monotonic() > deadline:
+        if not wait or time.monotonic() > deadline:
             return False
         time.sleep(_PAUSE_SECONDS)
     return True

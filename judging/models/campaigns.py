@@ -77,6 +77,8 @@ class Campaign(models.Model):
     material_revision = models.PositiveBigIntegerField(default=0)
     # The key of the pieces that are left of a large change. See `judging.db.backlog`.
     backlog = models.CharField(max_length=32, default="")
+    # How often in a row a background worker has failed at the backlog or at a selector's step.
+    failed_jobs = models.PositiveIntegerField(default=0)
     # This is set while the campaign is being stored or deleted. See `judging.db.hidden`.
     discard_at = models.DateTimeField(null=True)
     # Crowd work is published and has not been stopped, so new assessors may arrive at any time.

@@ -18,6 +18,7 @@ from evaluation.formats.source import Source, as_source
 from judging.campaigns.catching_up import catch_up
 from judging.campaigns.inputs import ManyFilesField
 from judging.campaigns.kept_files import WatchedFile
+from judging.crowd.publishing.controls import finish_erasing
 from judging.db.changes import after_changes
 from judging.models import Campaign
 from judging.refusals import BadValueError, NotFoundError
@@ -107,6 +108,7 @@ class CampaignCommand(Command):
     def prepare(self, campaign: Campaign) -> None:
         """Do the campaign's outstanding work."""
         catch_up(campaign=campaign)
+        finish_erasing(campaign.pk, wait=False)
 
     def run(self, campaign: Campaign, options: dict[str, Any]) -> None:
         raise NotImplementedError

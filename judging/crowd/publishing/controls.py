@@ -2,6 +2,7 @@
 
 from decimal import Decimal
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from judging.campaigns.changing_settings import set_has_crowd
@@ -15,7 +16,7 @@ from judging.models import Campaign
 from judging.refusals import BadValueError, WrongStateError
 
 #: What a publication remembers from the erasure of its ids until their last copies are gone.
-_COPIES_LEFT = {"copies_of_ids_left": True}
+_COPIES_LEFT = "copies_of_ids_left"
 
 
 def stop(*, publication: Publication, reason: str) -> None:
@@ -48,7 +49,12 @@ def has_ids(campaign: Campaign) -> bool:
     """Return True if the database's files may have platform ids of the campaign's crowd workers."""
     if campaign.workers.filter(platform_id__isnull=False).exists():
         return True
-    return _COPIES_LEFT in campaign.publications.values_list("remote", flat=True)
+    return with_copies_of_ids().filter(campaign=campaign).exists()
+
+
+def with_copies_of_ids() -> QuerySet[Publication]:
+    """Return the publications whose erased ids may still have copies in the database's files."""
+    return Publication.objects.filter(erased_at__isnull=False, remote__has_key=_COPIES_LEFT)
 
 
 def can_erase(campaign: Campaign) -> bool:
@@ -71,12 +77,24 @@ def erase_ids(*, campaign: Campaign) -> None:
         Payment.objects.filter(assignment__publication__in=publications).update(reference="")
         Offer.objects.filter(publication__in=publications).update(reference="")
         publications.filter(erased_at=None).update(erased_at=timezone.now(), due_at=None)
-        erased = Publication.objects.filter(pk__in=[each.pk for each in publications])
-        erased.update(remote=_COPIES_LEFT)
-    if not scrub([Worker, Assignment, Payment, Offer, Publication]):
+        publications.update(remote={_COPIES_LEFT: True})
+        erased = [each.pk for each in publications]
+    if not _remove_copies(erased, wait=True):
         raise WrongStateError(
             "The ids are erased, but the database's files keep old copies of them while a long "
-            "report or backup is reading. Erase them again when that has ended."
+            "report or backup is reading. The server removes the copies when that has ended."
         )
-    with writing():
-        erased.update(remote={})
+
+
+def finish_erasing(campaign_id: int, *, wait: bool = True) -> None:
+    """Remove any copies of ids that an erasure has left, because it was killed or held up."""
+    left = with_copies_of_ids().filter(campaign=campaign_id)
+    if erased := list(left.values_list("pk", flat=True)):
+        _remove_copies(erased, wait=wait)
+
+
+def _remove_copies(publication_ids: list[int], *, wait: bool) -> bool:
+    if is_clean := scrub([Worker, Assignment, Payment, Offer, Publication], wait=wait):
+        with writing():
+            Publication.objects.filter(pk__in=publication_ids).update(remote={})
+    return is_clean

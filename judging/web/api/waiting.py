@@ -25,6 +25,8 @@ from judging.web.api.shortcuts import pending, visible_campaigns
 
 #: How long a request waits for its write, or for work on its campaign.
 WAIT_SECONDS = 5.0
+#: After this many failures in a row, nobody is told to wait for a campaign's background job.
+_MOST_FAILURES = 3
 _HAS_BACKLOG = ~Q(backlog="")
 
 
@@ -38,8 +40,8 @@ def reads_after_backlog(run: Callable[..., HttpResponse]) -> Callable[..., HttpR
     def view(request: ApiRequest, **ids: Any) -> HttpResponse:
         if request.method in READING_METHODS and "campaign_id" in ids:
             behind = visible_campaigns(request).filter(_HAS_BACKLOG, pk=ids["campaign_id"])
-            if not _catches_up(behind):
-                return pending(request, "The campaign is storing a large change.")
+            if reply := _wait_for_worker(request, behind, "storing a large change"):
+                return reply
         return run(request, **ids)
 
     return view
@@ -56,24 +58,33 @@ def once_advanced(route: Callable[..., Any]) -> Callable[..., Any]:
     def view(request: ApiRequest, campaign_id: int, **more: Any) -> Any:
         due = Topic.objects.filter(campaign=OuterRef("pk"), due_at__lte=timezone.now())
         behind = visible_campaigns(request).filter(_HAS_BACKLOG | Exists(due), pk=campaign_id)
-        if not _catches_up(behind):
-            return pending(request, "The campaign is working out its next pairs.")
+        if reply := _wait_for_worker(request, behind, "working out its next pairs"):
+            return reply
         return route(request, campaign_id=campaign_id, **more)
 
     return view
 
 
-def _catches_up(behind: QuerySet[Campaign]) -> bool:
-    """Return False if a background worker runs, and the query still has a row after a wait."""
+def _wait_for_worker(
+    request: ApiRequest, behind: QuerySet[Campaign], work: str
+) -> HttpResponse | None:
+    """Return None once the query has no row, or if no background worker runs.
+
+    After a wait, reply that the campaign is still at this `work`, or that the work keeps failing.
+    """
     deadline = time.monotonic() + WAIT_SECONDS
     if behind.exists() and _has_worker(JUDGING_QUEUE):
         for campaign in behind.all():
             queue_advance(campaign)
-        while behind.exists():
-            if time.monotonic() >= deadline:
-                return False
-            time.sleep(0.1)
-    return True
+        while (failures := behind.values_list("failed_jobs", flat=True).first()) is not None:
+            if time.monotonic() < deadline:
+                time.sleep(0.1)
+            elif failures < _MOST_FAILURES:
+                return pending(request, f"The campaign is {work}.")
+            else:
+                problem = f"The campaign keeps failing while {work}. The server's log says why."
+                return ApiError("server_error", problem).response()
+    return None
 
 
 def _has_worker(queue: str) -> bool:

@@ -8,6 +8,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from django.core.management import call_command
 from django.db import connection
 
 from evaluation import InputError
@@ -16,6 +17,7 @@ from judging.crowd.models import Assignment, Worker
 from judging.crowd.publishing.controls import erase_ids, has_ids, stop
 from judging.db import scrubbing
 from judging.models import Assessor
+from judging.tasks import run_periodic_check
 from prefbest.database.preparing import prepare_database
 from tests.releases.study import DATABASE, RELEASES
 from tests.support.market import Market
@@ -70,10 +72,21 @@ def test_a_long_read_holds_up_the_erasure_but_no_writer(campaign, monkeypatch):
     with closing(sqlite3.connect(connection.settings_dict["NAME"])) as report:
         report.execute("BEGIN")
         report.execute("SELECT count(*) FROM crowd_worker").fetchall()
-        with pytest.raises(InputError, match="Erase them again"):
+        with pytest.raises(InputError, match="keep old copies"):
             erase_ids(campaign=campaign)
     assert has_ids(campaign)
     erase_ids(campaign=campaign)
+    assert (ids_in_the_files(), has_ids(campaign)) == (set(), False)
+
+
+@pytest.mark.parametrize("finish", [run_periodic_check, lambda: call_command("status", "study")])
+def test_an_erasure_that_was_killed_is_finished(campaign, monkeypatch, finish):
+    with monkeypatch.context() as patch:
+        patch.setattr(scrubbing, "_rewrite", lambda table: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            erase_ids(campaign=campaign)
+    assert ids_in_the_files()
+    finish()
     assert (ids_in_the_files(), has_ids(campaign)) == (set(), False)
 
 

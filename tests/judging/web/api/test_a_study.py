@@ -204,6 +204,37 @@ def test_a_reader_is_told_to_poll_while_a_large_change_is_stored(api, study, mon
     assert api("get", response["Location"])["count"] == 0
 
 
+@pytest.mark.parametrize(
+    ("backlog", "step", "path"),
+    [
+        ("unfinished", "judging.db.backlog._carry_out_first", "judgments"),
+        ("", "judging.selection.advancing.store_steps", "requests"),
+    ],
+)
+def test_polling_ends_in_an_error_while_the_background_work_keeps_failing(
+    api, study, monkeypatch, backlog, step, path
+):
+    monkeypatch.setattr(waiting, "needs_workers", lambda: True)
+    monkeypatch.setattr(waiting, "WAIT_SECONDS", 0)
+    beat(["judging"])
+    Campaign.objects.update(backlog=backlog)
+    with monkeypatch.context() as patch:
+        patch.setattr(step, lambda *given: 1 / 0)
+        for _ in range(3):
+            assert api.send("get", f"{study}/{path}").status_code == 202
+            with pytest.raises(ZeroDivisionError):
+                tasks.advance_campaign(Campaign.objects.get().pk)
+        response = api.send("get", f"{study}/{path}")
+    assert error_of(response) == (500, "server_error")
+    assert "keeps failing" in response.json()["message"]
+
+    advance_campaign(Campaign.objects.get())  # as a command does
+    assert api.send("get", f"{study}/{path}").status_code == 200
+    tasks.run_periodic_check()
+    Campaign.objects.update(backlog="later")
+    assert api.send("get", f"{study}/{path}").status_code == 202
+
+
 def test_a_plan_is_polled_until_it_is_ready_or_has_failed(api):
     study = f"/campaigns/{make_comparison(questions=3).pk}"
     poll = api("get", f"{study}/plan?win_rate=0.58")["poll"]
