@@ -7,7 +7,7 @@ from judging.assessing.offers import has_finished_their_topics, quota_left
 from judging.counting import budget
 from judging.models import Assessor, Request, Topic
 from judging.notices.background import work_under_way
-from judging.results.progress import Phase, phase
+from judging.results.progress import Phase, phase_without_waiting
 from judging.text.wording import count_of
 
 
@@ -26,7 +26,7 @@ class Reason:
 
 def reason_for_waiting(assessor: Assessor) -> Reason:
     """Return the reason for which this assessor is offered no task."""
-    current = phase(assessor.campaign)
+    current = phase_without_waiting(assessor.campaign)
     return _lasting_reason(assessor, current) or _temporary_reason(assessor, current)
 
 

@@ -77,14 +77,24 @@ class Progress:
 
 
 def phase(campaign: Campaign) -> Phase:
-    """Return the state that the campaign is in. It is never over while a change is half made."""
-    if not campaign.backlog:
-        unfinished = campaign.topics.exclude(state=Topic.State.DONE)
-        if not unfinished.exists():
-            return Phase.FINISHED
-        if budget.is_spent(campaign) and not unfinished.filter(due_at__isnull=False).exists():
-            return Phase.OUT_OF_BUDGET
+    """Return the state that the campaign is in."""
+    unfinished = campaign.topics.exclude(state=Topic.State.DONE)
+    if not unfinished.exists():
+        return Phase.FINISHED
+    if budget.is_spent(campaign) and not unfinished.filter(due_at__isnull=False).exists():
+        return Phase.OUT_OF_BUDGET
     return Phase.PAUSED if campaign.paused else Phase.JUDGING
+
+
+def phase_without_waiting(campaign: Campaign) -> Phase:
+    """Do as `phase` does, for a caller who does not finish the campaign's backlog first.
+
+    A change that is half made can make a campaign seem over, as when it drops one topic before it
+    adds another.
+    """
+    if campaign.backlog:
+        return Phase.PAUSED if campaign.paused else Phase.JUDGING
+    return phase(campaign)
 
 
 @snapshot()

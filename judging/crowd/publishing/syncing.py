@@ -22,7 +22,7 @@ from judging.crowd.publishing.controls import stop
 from judging.crowd.work.statuses import record_state, time_out
 from judging.jobs.claims import Claim, ClaimLostError
 from judging.models import Assessor
-from judging.results.progress import phase
+from judging.results.progress import phase_without_waiting
 from judging.selection.advancing import advance_campaign
 
 _PAUSE_WHILE_HIRING = timedelta(seconds=15)
@@ -139,7 +139,7 @@ def _stop_if_over(publication: Publication) -> None:
     """Stop when the campaign ends, so that a later extension spends nothing unasked."""
     with locked_publication(publication):
         working = publication.assignments.filter(status=Assignment.Status.ACTIVE, settled=False)
-        current = phase(publication.campaign)
+        current = phase_without_waiting(publication.campaign)
         # An open task may still get its crowd worker excluded, whose pairs then need judging again.
         if current.is_over and not working.filter(task__ended_at=None).exclude(task=None).exists():
             stop(publication=publication, reason=f"The campaign is {current}.")

@@ -39,7 +39,7 @@ from judging.models import (
 )
 from judging.models.people import AssignedTopic
 from judging.reports.data import read_topics
-from judging.results.progress import phase
+from judging.results.progress import phase_without_waiting
 from tests.support.api import Api
 from tests.support.campaigns import add, challenge, export, invited, make, requests, set_budget
 from tests.support.collection import truthful_answers
@@ -161,7 +161,7 @@ def test_a_campaign_is_not_over_between_dropping_its_last_topic_and_adding_one(i
         lambda: edits.edit_campaign(campaign=campaign, draft=draft),
         lambda: Topic.objects.count() == 1,
     )
-    assert not phase(Campaign.objects.get()).is_over
+    assert not phase_without_waiting(Campaign.objects.get()).is_over
     assert "Preparing the next pairs" in Client().get(ann.get_absolute_url(), follow=True).text
 
 
