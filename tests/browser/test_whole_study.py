@@ -130,7 +130,10 @@ def test_a_study_survives_edits_a_broken_passage_and_an_exclusion(site, new_page
     phone.get_by_label("What is wrong").fill("Passage A is cut off.")
     look("broken", phone)
     phone.get_by_role("button", name="Report as broken").click()
-    wait_until(lambda: site.select("SELECT comment FROM judging_problem"))
+    # Closing a page while it loads the next one can make Chromium hang.
+    expect(phone.get_by_role("status")).to_contain_text("Your report is saved")
+    phone.wait_for_load_state()
+    assert site.select("SELECT comment FROM judging_problem") == ["Passage A is cut off."]
     phone.close()
 
     click("Assessors")
