@@ -8,13 +8,16 @@ UPGRADE = --upgrade
 PLATFORMS = x86_64-manylinux_2_28 aarch64-manylinux_2_28 x86_64-apple-darwin aarch64-apple-darwin \
 	x86_64-pc-windows-msvc
 
-.PHONY: demo test test-all lint docs lock
+.PHONY: demo test test-ci test-all lint docs lock
 
 demo: $(VENV)/.app
 	$(BIN)/prefbest demo $(ARGS)
 
 test: $(VENV)/.dev
 	$(PYTEST) --tier first $(ARGS)
+
+test-ci:
+	$(MAKE) test-all ARGS="--tier first --tier second $(ARGS)"
 
 test-all: $(VENV)/.dev
 	@$(BIN)/python -m tests.support.chromium
