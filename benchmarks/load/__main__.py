@@ -36,7 +36,11 @@ def main() -> None:
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 10_000), most_files))
 
     print(_COLUMNS)
-    limits = {"arrival": options.arrival if options.think else 0, "seconds": options.seconds}
+    # People who are at work begin to think within one thinking time, and all have answered after
+    # the longest thinking time more.
+    arrival = options.think if options.at_work or not options.think else options.arrival
+    warm_up = 2.5 * arrival if options.at_work else arrival
+    limits = {"at_work": options.at_work, "warm_up": warm_up, "seconds": options.seconds}
     releases = [THIS_RELEASE, *filter(None, [options.other])]
     for database, selector, source in itertools.product(
         options.database, options.selector, releases
@@ -49,7 +53,7 @@ def main() -> None:
             release = "this" if source == THIS_RELEASE else "other"
             for processes in options.processes if release == "this" else [0]:
                 for page in options.page if release == "this" else ["form"]:
-                    people = _assessors(links, taste, page, options.think, limits["arrival"])
+                    people = _assessors(links, taste, page, options.think, arrival)
                     figures = run_trial(site.copy(), people, processes=processes, **limits)
                     setting = (release, database, selector, len(people), page, processes or "usual")
                     print(*setting, *_cells(figures), sep=" | ", flush=True)
@@ -73,6 +77,7 @@ def _options() -> argparse.Namespace:
     parser.add_argument("--assessors", type=int, default=16)
     parser.add_argument("--think", type=float, default=0, help="the mean seconds for a pair")
     parser.add_argument("--arrival", type=float, default=60, help="seconds for thinkers to arrive")
+    parser.add_argument("--at-work", action="store_true", help="everyone already has a task")
     parser.add_argument("--page", nargs="+", choices=("form", "script"), default=["form"])
     parser.add_argument("--processes", nargs="+", type=int, default=[0], help="web processes")
     parser.add_argument("--size", type=int, default=1, help="copies of each topic")

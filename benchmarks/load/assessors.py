@@ -39,8 +39,11 @@ class Thinker(Assessor):
         super().work(stop)
 
     def submit(self, form: dict[str, str], texts: dict[str, str]) -> Page:
-        if "in_task" in form and self._first_task == len(self.steps) - 1:
+        if "in_task" in form and self._first_task == len(self.answers):
+            self._first_task = -1
             return super().submit({"task": form["in_task"], "action": "next"}, {})
+        if "task" in form:
+            self._first_task = -1
         if texts:
             self._think(self._seconds * self._random.uniform(0.5, 1.5))
         return Page("") if self._stop.is_set() else super().submit(form, texts)

@@ -32,14 +32,25 @@ class Figures:
 
 
 def run_trial(
-    server: Server, assessors: list[Assessor], *, arrival: float, seconds: float, processes: int
+    server: Server,
+    assessors: list[Assessor],
+    *,
+    at_work: bool,
+    warm_up: float,
+    seconds: float,
+    processes: int,
 ) -> Figures:
-    """Serve the site until its campaign ends, or for `seconds` after the `arrival` of everyone.
+    """Serve the site until its campaign ends, or for `seconds` after the `warm_up`.
 
-    With `processes` of 0, `serve` runs its default number.
+    If they are `at_work`, the assessors first start their tasks, one after another. With
+    `processes` of 0, `serve` runs its default number.
     """
     with server.serving(*(["--processes", processes] if processes else [])):
-        arrived = time.monotonic() + arrival
+        for assessor in assessors if at_work else ():
+            assessor.request("GET", assessor.path)
+            assessor.request("POST", assessor.path)
+            assessor.request("GET", assessor.path)
+        arrived = time.monotonic() + warm_up
         samples = _judge(assessors, until=arrived + seconds)
         # On a busy machine, granian may warn at its stop about a process that has already ended.
         complaints = server.complaints()
