@@ -120,10 +120,7 @@ def _reconcile(campaign: Campaign, pair_ids: list[int], limits: Limits) -> set[i
         matcher(requests_of[pair_id], judgments_of[pair_id], reserved[pair_id], limits).match()
 
     changed = [each for each in requests if _reconciled_values(each) != before[each.pk]]
-    # An upsert is many times faster than `bulk_update`.
-    Request.objects.bulk_create(
-        changed, update_conflicts=True, update_fields=_RECONCILED_FIELDS, unique_fields=["pk"]
-    )
+    turns.update(changed, _RECONCILED_FIELDS)
     newly_counted = [judgment for judgment in uncounted if judgment.counted]
     for chunk in _chunks(judgment.pk for judgment in newly_counted):
         totals.set_counted(campaign, Judgment.objects.filter(pk__in=chunk), counted=True)

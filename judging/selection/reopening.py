@@ -10,11 +10,7 @@ from bandits import restore_selector
 from bandits.base.rounds import RoundSelector
 from judging.counting.panel import expected_for_request
 from judging.counting.reconciling import reconcile_pairs
-from judging.db.backlog import (
-    Backlog,
-    deferrable,
-    large_change,
-)
+from judging.db.backlog import Backlog, deferrable, large_change
 from judging.models import Campaign, Judgment, Request, Topic
 from judging.selection import forfeits, stages
 

@@ -18,6 +18,7 @@ from bandits.systems.questions import Meeting
 from evaluation.systems.votes import Votes
 from judging.counting import budget
 from judging.counting.reconciling import reconcile_at_once
+from judging.db import turns
 from judging.db.changes import changing
 from judging.db.locks import reload
 from judging.db.snapshots import snapshot
@@ -211,10 +212,7 @@ def _replace_requests(campaign: Campaign, step: _Step) -> set[int]:
             request = Request(campaign=campaign, topic_id=pair.topic_id, pair=pair, systems=names)
             request.duel, request.round, request.priority = duel + place + 1, step.round, priority
             new.append(request)
-    # An upsert is many times faster than `bulk_update`.
-    Request.objects.bulk_create(
-        moved, update_conflicts=True, update_fields=["priority"], unique_fields=["pk"]
-    )
+    turns.update(moved, ["priority"])
     Request.objects.bulk_create(new)
     return {request.pair_id for request in new}
 

@@ -6,6 +6,7 @@ from judging.campaigns.extending.reading import Challenge, require_extendable
 from judging.campaigns.storing import store_test_pairs
 from judging.campaigns.test_pairs.for_imports import lacks_test_pairs
 from judging.counting.reconciling import reconcile_campaign
+from judging.db import turns
 from judging.db.backlog import Backlog, deferrable, large_change
 from judging.db.snapshots import snapshot
 from judging.models import Campaign, Item
@@ -56,11 +57,9 @@ def _extend_topic(
     """Store a `TopicChange`, whose items are given by their id, text and passages."""
     topic = campaign.topics.get(pk=topic_id)
     # This updates the existing rows, and is many times faster than bulk_update.
-    Item.objects.bulk_create(
+    turns.update(
         [Item(pk=pk, topic=topic, text=text, doc_ids=doc_ids) for pk, text, doc_ids in items],
-        update_conflicts=True,
-        update_fields=["text", "doc_ids"],
-        unique_fields=["pk"],
+        ["text", "doc_ids"],
     )
     topic.text = question
     resize_pool(topic, removed={}, added=challengers, runs=runs)

@@ -180,7 +180,8 @@ def test_the_budget_that_a_large_exclusion_frees_goes_to_stored_judgments(in_pie
     add(campaign, truthful_answers(pairs[18:]), label="bob")
     assert not campaign.judgments.filter(assessor__label="bob", counted=True).exists()
     # Only the exclusion is large: the pairs are few enough to be reconciled at once.
-    monkeypatch.setattr("judging.counting.reconciling.turns", SimpleNamespace(ROWS=turns.ROWS))
+    usual = SimpleNamespace(ROWS=turns.ROWS, update=turns.update)
+    monkeypatch.setattr("judging.counting.reconciling.turns", usual)
     with in_pieces():
         decide(assessor=campaign.assessors.get(label="ann"), decision=Assessor.Decision.EXCLUDE)
     counted = campaign.judgments.filter(counted=True).values_list("assessor__label", flat=True)
