@@ -5,6 +5,8 @@ campaign that has no owner. These changes take the campaign's lock but keep its 
 they affect neither judging nor the report.
 """
 
+from functools import cache
+
 from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
 from django.contrib.auth.models import Group, User
 from django.db.models import Q, QuerySet, Subquery
@@ -22,9 +24,8 @@ _INVITED_GROUP = "invited"
 
 def campaigns_of(operator: User) -> QuerySet[Campaign]:
     """Return the campaigns that this account owns or has been added to."""
-    holder = Coalesce("owner", Subquery(_candidates_for_first_account().values("pk")[:1]))
     shared = Campaign.operators.through.objects.filter(user=operator).values("campaign")
-    return Campaign.objects.alias(holder=holder).filter(Q(holder=operator.pk) | Q(pk__in=shared))
+    return _with_holders().filter(Q(holder=operator.pk) | Q(pk__in=shared))
 
 
 def owner_of(campaign: Campaign) -> User | None:
@@ -104,6 +105,13 @@ def welcome_colleague(*, campaign: Campaign, account: User) -> None:
     """Add an account that was just created from an invitation to its campaign."""
     account.groups.add(Group.objects.get_or_create(name=_INVITED_GROUP)[0])
     campaign.operators.add(account)
+
+
+@cache
+def _with_holders() -> QuerySet[Campaign]:
+    """Return all campaigns, each with the id of its owner or of the first account as `holder`."""
+    first_account = Subquery(_candidates_for_first_account().values("pk")[:1])
+    return Campaign.objects.alias(holder=Coalesce("owner", first_account))
 
 
 def _accounts() -> QuerySet[User]:

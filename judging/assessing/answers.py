@@ -2,15 +2,15 @@
 
 from enum import StrEnum
 
-from django.db import IntegrityError
 from django.db.models import F
 from django.utils import timezone
 
 from judging.assessing.assigning import time_limit_from
 from judging.assessing.ending import count_answers
+from judging.assessing.first_answers import store_first_answer
 from judging.db.changes import changing_assessor
 from judging.db.locks import writing
-from judging.models import Assessor, Judgment, Outcome, Slot, Task
+from judging.models import Assessor, Judgment, Outcome, Slot
 from judging.models.outcomes import Choice
 from judging.refusals import BadValueError, WrongStateError
 
@@ -37,13 +37,6 @@ _SLOTS_TO_LOCK = (
         "task__active_at",
     )
 )
-_UNANSWERED = (
-    Slot.objects.order_by()
-    .filter(outcome=None, edition=0)
-    .values_list("pk", "pair", "first_on_left", "task", "task__assessor", "task__active_at")
-)
-_WITHOUT_ANSWER = Slot.objects.filter(outcome=None)
-_OPEN_TASKS = Task.objects.filter(ended_at=None)
 _SLOT_AND_OUTCOME = Judgment.objects.values_list("slot", "outcome")
 
 
@@ -80,7 +73,15 @@ def record_answer(
     """
     comment = None if comment is None else checked_comment(comment)
     # An answer in an open task changes no count, so it locks only that task and its slot.
-    if _store_first_answer(assessor, token, choice, comment, seconds, edition):
+    if assessor.token and store_first_answer(
+        assessor_kind=assessor.kind,
+        assessor_token=assessor.token,
+        token=token,
+        choice=choice,
+        comment=comment or "",
+        seconds=seconds,
+        edition=edition,
+    ):
         return Receipt.SAVED
     with writing():
         slot = _locked_slot(assessor, token)
@@ -97,7 +98,7 @@ def record_answer(
                     return Receipt.STALE
             _store(assessor, slot, outcome, comment, seconds, edition)
             task.active_at = timezone.now()
-            task.expires_at = time_limit_from(assessor.campaign, task.active_at)
+            task.expires_at = time_limit_from(assessor.campaign.lease_minutes, task.active_at)
             task.save(update_fields=["active_at", "expires_at"])
             return Receipt.SAVED if slot.outcome is outcome else Receipt.FINAL
     # A late answer may count at once, so it changes the campaign.
@@ -120,42 +121,6 @@ def checked_comment(typed: str) -> str:
             f"{len(comment):,}. Please shorten it."
         )
     return comment
-
-
-def _store_first_answer(
-    assessor: Assessor,
-    token: str,
-    choice: Choice,
-    comment: str | None,
-    seconds: float | None,
-    edition: int | None,
-) -> bool:
-    """Store the usual answer, which is the first to its pair in an open task, or return False.
-
-    On SQLite every other writer waits for this one, so the slot is read before the lock is taken.
-    Each write then checks that what was read is still true.
-    """
-    found = list(_UNANSWERED.filter(token=token))
-    if not found:
-        return False
-    [(slot_id, pair_id, first_on_left, task_id, assessor_id, active_at)] = found
-    outcome, now = Outcome.of_choice(choice, first_on_left=first_on_left), timezone.now()
-    if assessor_id != assessor.pk or (outcome.is_tie and not assessor.campaign.ties):
-        return False
-    task, slot = _OPEN_TASKS.filter(pk=task_id), _WITHOUT_ANSWER.filter(token=token)
-    answer = {"outcome": outcome, "edition": edition or 1, "comment": comment or ""}
-    seconds = (now - active_at).total_seconds() if seconds is None else seconds
-    try:
-        with writing():
-            if not task.update(active_at=now, expires_at=time_limit_from(assessor.campaign, now)):
-                return False
-            if not slot.update(**answer, answered_at=now, seconds=seconds):
-                return False
-            if pair_id is not None:
-                _add_judgment(assessor, pair_id, slot_id, outcome, first_on_left, pending=True)
-    except IntegrityError:  # the assessor has judged the pair in another task, or in a file
-        return False
-    return True
 
 
 def _locked_slot(assessor: Assessor, token: str) -> Slot:
@@ -197,27 +162,14 @@ def _store(
         Judgment.objects.filter(**theirs).update(outcome=outcome, first_on_left=slot.first_on_left)
         return
     owner = slot if slot.task.ended_at is None else _copy_to_open_task(assessor, slot)
-    pending = owner.task.ended_at is None
-    _add_judgment(assessor, slot.pair_id, owner.pk, outcome, slot.first_on_left, pending=pending)
-
-
-def _add_judgment(
-    assessor: Assessor,
-    pair_id: int,
-    slot_id: int,
-    outcome: Outcome,
-    first_on_left: bool,
-    *,
-    pending: bool,
-) -> None:
     Judgment.objects.create(
         campaign_id=assessor.campaign_id,
-        pair_id=pair_id,
+        pair_id=slot.pair_id,
         assessor_id=assessor.pk,
-        slot_id=slot_id,
+        slot_id=owner.pk,
         outcome=outcome,
-        first_on_left=first_on_left,
-        pending=pending,
+        first_on_left=slot.first_on_left,
+        pending=owner.task.ended_at is None,
     )
 
 

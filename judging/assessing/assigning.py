@@ -11,7 +11,7 @@ from judging.assessing.offers import offer
 from judging.assessing.test_pairs import better_sides, least_seen_test_pairs
 from judging.db.changes import changing_assessor
 from judging.db.locks import locked_assessor
-from judging.models import Assessor, Campaign, Request, Slot, Task
+from judging.models import Assessor, Request, Slot, Task
 
 
 def start_task(*, assessor: Assessor) -> Task | None:
@@ -40,7 +40,7 @@ def _assign(assessor: Assessor) -> Task | None:
         assessor=assessor,
         started_at=now,
         active_at=now,
-        expires_at=time_limit_from(assessor.campaign, now),
+        expires_at=time_limit_from(assessor.campaign.lease_minutes, now),
     )
     for position, slot in enumerate(slots, start=1):
         slot.task_id, slot.position, slot.token = task.pk, position, secrets.token_hex(12)
@@ -50,9 +50,9 @@ def _assign(assessor: Assessor) -> Task | None:
     return task
 
 
-def time_limit_from(campaign: Campaign, now: datetime) -> datetime:
+def time_limit_from(lease_minutes: int, now: datetime) -> datetime:
     """Return when a task ends by itself, if its assessor was last active at `now`."""
-    return now + timedelta(minutes=campaign.lease_minutes)
+    return now + timedelta(minutes=lease_minutes)
 
 
 def _shuffled_slots(assessor: Assessor, requests: list[Request]) -> list[Slot]:

@@ -11,7 +11,12 @@ from judging.counting import budget
 from judging.counting.reconciling import reconcile_at_once, reconcile_campaign, reconcile_pairs
 from judging.db import turns
 from judging.db.changes import changing, changing_assessor
-from judging.models import Assessor, Campaign, Judgment, Request, Task
+from judging.models import Assessor, Campaign, Judgment, Request, Slot, Task
+
+_PAIRS_OF_SLOTS = Slot.objects.order_by().filter(pair__isnull=False).values_list("pair", flat=True)
+_PROVISIONAL_PAIRS = Request.objects.filter(
+    state=Request.State.OPEN, provisional__in=[True]
+).values_list("pair", flat=True)
 
 
 def end_task(*, assessor: Assessor, task_id: int) -> None:
@@ -58,9 +63,8 @@ def count_answers(assessor: Assessor, task: Task) -> None:
             pairs.update(assessor.judgments.filter(counted=False).values_list("pair", flat=True))
     # The unanswered pairs free some budget, which may let a waiting answer on another pair count.
     # The requests that such an answer may fill are marked as provisional.
-    provisional = campaign.requests.filter(state=Request.State.OPEN, provisional__in=[True])
-    in_task = task.slots.filter(pair__isnull=False).order_by().values_list("pair", flat=True)
-    affected = pairs.union(in_task.union(provisional.values_list("pair", flat=True)))
+    in_task = _PAIRS_OF_SLOTS.filter(task=task.pk)
+    affected = pairs.union(in_task.union(_PROVISIONAL_PAIRS.filter(campaign=campaign.pk)))
     if len(affected) <= turns.ROWS:
         reconcile_at_once(campaign, affected)
         return

@@ -9,6 +9,10 @@ from judging.counting import budget
 from judging.counting.schedules import schedule_of
 from judging.models import Assessor, Campaign, Judgment, Request, Task, Topic
 
+_OPEN = Request.objects.filter(state=Request.State.OPEN)
+#: Without this order, a prepared statement could read the whole table to find that none is open.
+_OPEN_BY_INDEX = _OPEN.order_by("provisional", "priority").values_list("pk")
+
 
 def offer(assessor: Assessor) -> list[Request] | None:
     """Return the requests for the assessor's next task, or None if there is no task for them.
@@ -53,7 +57,7 @@ def next_requests(
     `in_task` has the ids of the pairs that are in their open task already.
     """
     campaign = assessor.campaign
-    if not Request.objects.filter(campaign=campaign, state=Request.State.OPEN).exists():
+    if not _OPEN_BY_INDEX.filter(campaign=campaign.pk)[:1]:
         return []  # a crowd that is waiting asks often, so this saves it the other queries
     allowed = min(count, budget.left_to_offer(campaign), quota_left(assessor) - len(in_task))
     new = _new_to(assessor, campaign)
@@ -98,7 +102,7 @@ def needs_advancing(campaign: Campaign) -> bool:
 
 
 def _open_in_order(campaign: Campaign) -> QuerySet[Request]:
-    requests = campaign.requests.filter(state=Request.State.OPEN)
+    requests = _OPEN.filter(campaign=campaign.pk)
     if schedule_of(campaign).left_in_worst_case() < 0:
         # The budget may not cover everything, so the topics that are nearest their end go first.
         return requests.order_by("provisional", "topic__unasked_expected", "topic_id", "priority")

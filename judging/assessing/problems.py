@@ -120,7 +120,7 @@ def _take_out(assessor: Assessor, task: Task, slot: Slot) -> bool:
     """Take the reported slot out of the open task, unless the assessor has reported too many."""
     campaign = assessor.campaign
     task.active_at = timezone.now()
-    task.expires_at = time_limit_from(campaign, task.active_at)
+    task.expires_at = time_limit_from(campaign.lease_minutes, task.active_at)
     task.save(update_fields=["active_at", "expires_at"])
     reports = task.problems.count()
     if reports > campaign.task_size + campaign.tests_per_task:

@@ -10,13 +10,21 @@ from judging.assessing.rating import Record, failed_status, rate
 from judging.counting import totals
 from judging.counting.reconciling import mark_topics_changed, reconcile_at_once, reconcile_campaign
 from judging.db.backlog import Backlog, deferrable
-from judging.models import Assessor, Campaign, Judgment, Outcome, Slot
+from judging.models import Assessor, Campaign, Judgment, Outcome, Slot, TestPair
 
 logger = logging.getLogger(__name__)
 
 Status = Assessor.Status
 #: What `update_status` costs, in the unit of `db.turns`.
 RATING_COST = 20
+_TEST_ANSWERS = (
+    Slot.objects.order_by()
+    .filter(task__ended_at__isnull=False, test_pair__isnull=False, outcome__isnull=False)
+    .exclude(test_pair__in=retired_ids())
+    .values_list("first_on_left", "outcome")
+    .annotate(n=Count("*"))
+)
+_TEST_PAIRS = TestPair.objects.values_list("pk")
 
 
 def update_status(assessor: Assessor) -> None:
@@ -33,7 +41,8 @@ def update_status(assessor: Assessor) -> None:
         backlog = Backlog(assessor.campaign)
         backlog.add_rows(_stop_counting, sorted(counted.values_list("pk", flat=True)))
         if not backlog.fits_one_piece:
-            # The caller reconciles before the budget is free for other pairs' stored judgments.
+            # The backlog stops counting these judgments only after the caller has reconciled. So
+            # reconcile again then, to give the freed budget to other pairs' stored judgments.
             backlog.add(reconcile_campaign, 0)
         backlog.begin()
 
@@ -54,19 +63,14 @@ def record_of(assessor: Assessor) -> Record:
 
     A test pair has a better text, so a tie on it is a miss.
     """
-    answered = Slot.objects.filter(
-        task__assessor=assessor,
-        task__ended_at__isnull=False,
-        test_pair__isnull=False,
-        outcome__isnull=False,
-    ).exclude(test_pair__in=retired_ids())
-    groups = answered.values_list("first_on_left", "outcome").annotate(n=Count("*")).order_by()
+    groups = _TEST_ANSWERS.filter(task__assessor=assessor.pk)
+    campaign = assessor.campaign
     right_by_side = [count for _, outcome, count in groups if outcome is Outcome.FIRST_WON]
     return Record(
         answered=sum(count for _, _, count in groups),
         right=sum(right_by_side),
         right_on_both_sides=len(right_by_side) == 2,
-        per_task=assessor.campaign.test_pairs.all()[: assessor.campaign.tests_per_task].count(),
+        per_task=len(_TEST_PAIRS.filter(campaign=campaign.pk)[: campaign.tests_per_task]),
     )
 
 

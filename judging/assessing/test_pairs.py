@@ -6,22 +6,25 @@ from collections.abc import Iterator
 from itertools import count
 
 from judging.assessing.broken_tests import left_out_for
-from judging.models import Assessor, Slot
+from judging.models import Assessor, Slot, TestPair
+
+_ASSIGNED = (
+    Slot.objects.order_by().filter(test_pair__isnull=False).values_list("test_pair", "outcome")
+)
+_USABLE = TestPair.objects.order_by("pk").values_list("pk", flat=True)
 
 
 def least_seen_test_pairs(assessor: Assessor, rng: random.Random) -> list[int]:
     """Return the ids of a task's worth of test pairs, preferring unseen ones."""
-    assigned = Slot.objects.filter(task__assessor=assessor, test_pair__isnull=False).order_by()
     exposure: Counter[int] = Counter()
-    for test_pair_id, outcome in assigned.values_list("test_pair", "outcome"):
+    for test_pair_id, outcome in _ASSIGNED.filter(task__assessor=assessor.pk):
         # A test pair that was assigned but not answered may have been seen, so it ranks between.
         exposure[test_pair_id] += 1 if outcome is None else 1000
-    campaign = assessor.campaign
-    usable = campaign.test_pairs.order_by("pk").values_list("pk", flat=True)
-    left_out = left_out_for(assessor)
-    candidates = [pk for pk in usable if pk not in left_out]
-    rng.shuffle(candidates)
-    return sorted(candidates, key=exposure.__getitem__)[: campaign.tests_per_task]
+    wanted, left_out = assessor.campaign.tests_per_task, left_out_for(assessor)
+    usable = [pk for pk in _USABLE.filter(campaign=assessor.campaign_id) if pk not in left_out]
+    # A sample of this size has enough unseen test pairs, or else it has all the usable ones.
+    candidates = rng.sample(usable, min(len(usable), wanted + len(exposure)))
+    return sorted(candidates, key=exposure.__getitem__)[:wanted]
 
 
 def better_sides(assessor: Assessor, earlier_tasks: int) -> Iterator[bool]:

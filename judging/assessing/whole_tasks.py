@@ -39,5 +39,5 @@ def record_whole_task(*, assessor: Assessor, outcome_of: Callable[[Slot], Outcom
             for slot, outcome in outcomes.items()
             if slot.pair_id
         )
-        task.active_at, task.expires_at = now, time_limit_from(assessor.campaign, now)
+        task.active_at, task.expires_at = now, time_limit_from(assessor.campaign.lease_minutes, now)
         task.save(update_fields=["active_at", "expires_at"])

@@ -7,11 +7,12 @@ from judging.models import Assessor, Campaign, Slot
 
 __all__ = ["committed", "counted", "is_spent", "left", "left_to_offer", "reserved"]
 
+_RESERVED = Slot.objects.filter(task__ended_at=None, pair__isnull=False)
+
 
 def reserved(campaign: Campaign) -> int:
     """Return the number of pairs in open tasks, whether they are answered yet or not."""
-    slots = Slot.objects.filter(task__assessor__campaign=campaign, task__ended_at=None)
-    return slots.filter(pair__isnull=False).count()
+    return _RESERVED.filter(task__assessor__campaign=campaign.pk).count()
 
 
 def committed(campaign: Campaign) -> int:

@@ -27,6 +27,7 @@ _JUDGMENTS = (
     .only("pair", "batch", "pending", "unasked", "counted", "systems", "assessor__status")
     .order_by("pk")
 )
+_IN_OPEN_TASKS = Slot.objects.order_by().filter(task__ended_at=None).values_list("pair", flat=True)
 
 
 def reconcile_pairs(campaign: Campaign, pair_ids: Collection[int]) -> None:
@@ -100,8 +101,7 @@ def _reconcile(campaign: Campaign, pair_ids: list[int], limits: Limits) -> set[i
     """Reconcile some pairs, and return the ids of the topics in which something changed."""
     requests = list(Request.objects.filter(pair__in=pair_ids).order_by("pk"))
     judgments = list(_JUDGMENTS.filter(pair__in=pair_ids))
-    in_open_tasks = Slot.objects.filter(pair__in=pair_ids, task__ended_at=None).order_by()
-    reserved = Counter(in_open_tasks.values_list("pair", flat=True))
+    reserved = Counter(_IN_OPEN_TASKS.filter(pair__in=pair_ids))
     uncounted = [judgment for judgment in judgments if not judgment.counted]
     before = {request.pk: _reconciled_values(request) for request in requests}
 

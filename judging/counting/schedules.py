@@ -19,6 +19,10 @@ from judging.models import Campaign, Request, Topic
 from judging.text.wording import count_of
 
 _STOPPED_BY_BUDGET = Q(state=Topic.State.DONE, stopped=Topic.Stop.BUDGET)
+_HAS_NO_UNFILLED_REQUEST = ~Exists(Request.objects.filter(topic=OuterRef("pk")).unfilled())
+_COSTS_OF_WAITING = Topic.objects.filter(state=Topic.State.WAITING).values_list(
+    "pk", "unasked_high"
+)
 
 
 class Allowance(NamedTuple):
@@ -101,11 +105,10 @@ class FixedRounds(Schedule):
 
     def start_topics(self) -> None:
         """Start a topic only if the budget covers the worst case for it and the running topics."""
-        topics = self.campaign.topics
-        costs = dict(topics.filter(state=Topic.State.WAITING).values_list("pk", "unasked_high"))
+        costs = dict(_COSTS_OF_WAITING.filter(campaign=self.campaign.pk))
         if not costs:
             return
-        free = self.left_in_worst_case()
+        topics, free = self.campaign.topics, self.left_in_worst_case()
         starting = []
         for topic_id, cost in costs.items():
             if cost <= max(free, 0):
@@ -121,8 +124,7 @@ class FixedRounds(Schedule):
             # No round can be completed now, so each selector names its best from what it has.
             _mark_for_advancing(self.campaign.topics.all())
         else:
-            unfilled = Request.objects.filter(topic=OuterRef("pk")).unfilled()
-            _mark_for_advancing(topics.filter(~Exists(unfilled)))
+            _mark_for_advancing(topics.filter(_HAS_NO_UNFILLED_REQUEST))
 
     def take_panel_change(self) -> None:
         """Do nothing, because a round has the same pairs whoever judges them."""
@@ -132,10 +134,10 @@ class FixedRounds(Schedule):
         return True
 
     def left_in_worst_case(self) -> float:
-        left = super().left_in_worst_case()
+        if (left := super().left_in_worst_case()) == math.inf:
+            return left
         running = self.campaign.topics.filter(state=Topic.State.RUNNING)
-        costs = running.values_list("unasked_high", flat=True)
-        return left if left == math.inf else left - sum(costs)
+        return left - sum(running.values_list("unasked_high", flat=True))
 
     def describe_round(self, number: int, requested: int, unfilled: int) -> str:
         return f"Round {number}: {requested - unfilled:,} of {requested:,} answered"

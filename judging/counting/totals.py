@@ -8,11 +8,14 @@ from django.db.models import F, QuerySet
 
 from judging.models import Campaign, Judgment, Tally
 
+_KEPT = Tally.objects.values_list("counted", flat=True)
+_COUNTED = Judgment.objects.filter(counted=True)
+
 
 def counted(campaign: Campaign) -> int:
     """Return how many of the campaign's judgments count."""
-    kept = Tally.objects.filter(campaign=campaign).values_list("counted", flat=True).first()
-    return campaign.judgments.filter(counted=True).count() if kept is None else kept
+    kept = list(_KEPT.filter(campaign=campaign.pk))
+    return kept[0] if kept else _COUNTED.filter(campaign=campaign.pk).count()
 
 
 def unfilled(campaign: Campaign) -> int:

@@ -10,11 +10,22 @@ from django.db.models import Count
 
 from bandits import Duel, Selector, restore_selector
 from bandits.selector import TIE
-from judging.counting.schedules import schedule_of
+from judging.counting.schedules import Allowance, schedule_of
+from judging.db import turns
 from judging.db.locks import reload
 from judging.db.snapshots import snapshot
 from judging.models import Campaign, Outcome, Request, Topic
 from judging.selection import stages
+
+#: Storing a step costs this, in the unit of `db.turns`, and one more for each duel.
+_STEP_COST = 10
+#: About how many duels a round of a tournament has for each item.
+_DUELS_PER_ITEM = 5
+_RESULTS = (
+    Request.objects.filter(closed=False)
+    .order_by("duel")
+    .values_list("duel", "state", "judgment__outcome", "pair__first__index", "pair__second__index")
+)
 
 
 class DuelResult(NamedTuple):
@@ -67,15 +78,40 @@ class Step:
 
 
 def next_steps(campaign: Campaign) -> list[Step]:
-    """Return the next step of one topic that needs advancing, or nothing if no topic does."""
+    """Return the next steps of the first few topics that need advancing, if any does."""
     with snapshot():
         reload(campaign)
-        topic = campaign.topics_to_advance().first()
-        if topic is None or campaign.backlog:
+        if campaign.backlog:
             return []
-        results = read_results(topic)
-        allowance = schedule_of(campaign).allowance(topic)
-        out_of_budget = allowance.total == 0 and not topic.requests.unfilled().exists()
+        inputs = []
+        for topic in _next_topics(campaign):
+            allowance = schedule_of(campaign).allowance(topic)
+            out_of_budget = allowance.total == 0 and not topic.requests.unfilled().exists()
+            inputs.append((topic, read_results(topic), allowance, out_of_budget))
+    return [_next_step(campaign, *each) for each in inputs]
+
+
+def _next_topics(campaign: Campaign) -> list[Topic]:
+    """Return as many topics to advance as one short transaction can store the steps of.
+
+    Topics that share the budget go one at a time, because each step changes the others' shares. So
+    do tournaments if the budget may not cover them all, so that it finishes some of them.
+    """
+    due, schedule = campaign.topics_to_advance(), schedule_of(campaign)
+    if schedule.spends_budget or schedule.left_in_worst_case() < 0:
+        return list(due[:1])
+    sizes = due.values_list("pk", "item_count")[: turns.ROWS]
+    portions = turns.in_portions(sizes, lambda row: _STEP_COST + _DUELS_PER_ITEM * row[1])
+    return list(due.filter(pk__in=[pk for pk, _ in next(portions, [])]))
+
+
+def _next_step(
+    campaign: Campaign,
+    topic: Topic,
+    results: list[DuelResult],
+    allowance: Allowance,
+    out_of_budget: bool,
+) -> Step:
     step = tell_results(topic, results)
     selector = step.selector
     step.duels = selector.ask(allowance.now)
@@ -88,7 +124,7 @@ def next_steps(campaign: Campaign) -> list[Step]:
     elif out_of_budget:
         step.finished, step.stop, step.resumable = True, Topic.Stop.BUDGET, True
     selector.standings()  # Numba may compile now, which must not happen under the lock
-    return [step]
+    return step
 
 
 def read_results(topic: Topic) -> list[DuelResult]:
@@ -97,11 +133,7 @@ def read_results(topic: Topic) -> list[DuelResult]:
     Call this in the same snapshot in which `topic` was read. Otherwise the list could have duels
     that the topic's saved selector has not asked for yet.
     """
-    requests = Request.objects.filter(topic=topic, closed=False).order_by("duel")
-    rows = requests.values_list(
-        "duel", "state", "judgment__outcome", "pair__first__index", "pair__second__index"
-    )
-    return [DuelResult(*row) for row in rows]
+    return [DuelResult(*row) for row in _RESULTS.filter(topic=topic.pk)]
 
 
 def tell_results(topic: Topic, results: list[DuelResult]) -> Step:

@@ -53,7 +53,7 @@ def store_steps(campaign: Campaign, steps: list[Step]) -> None:
         if campaign.backlog or not _still_apply(campaign, steps):
             return
         if cancelled and campaign.has_handed_out_pairs:
-            return  # `requests` has printed the pairs meanwhile
+            return  # the command `prefbest requests` has printed the pairs meanwhile
         still_skipped = Request.objects.filter(closed=False, state=Request.State.SKIPPED)
         to_close = _among(still_skipped, skipped)
         to_delete = _among(Request.objects.untaken(), cancelled)
@@ -73,7 +73,7 @@ def store_steps(campaign: Campaign, steps: list[Step]) -> None:
 
 def _still_apply(campaign: Campaign, steps: list[Step]) -> bool:
     topics = campaign.topics.all()
-    own = topics.filter(pk=steps[0].topic.pk) if len(steps) == 1 else topics
+    own = topics.filter(pk__in=[s.topic.pk for s in steps]) if len(steps) <= turns.ROWS else topics
     revisions = dict(own.values_list("pk", "revision"))
     changed = [step for step in steps if revisions.get(step.topic.pk) != step.topic.revision]
     current = topics.in_bulk([step.topic.pk for step in changed])

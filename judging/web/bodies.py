@@ -61,10 +61,11 @@ async def receive_whole_request(
     headers = dict(scope["headers"])
     limit = largest_body(headers.get(b"cookie", b"").decode("latin-1"))
     size, too_large = int(headers.get(b"content-length", 0)), TOO_LARGE
+    is_chunked = b"transfer-encoding" in headers
     refuse = partial(_refuse, send, as_json=is_for_api(scope["path"]))
     if is_for_api(scope["path"]):
         limit, too_large = SMALL_BYTES, _TOO_LARGE_FOR_API
-        if size > limit or b"transfer-encoding" in headers:
+        if size > limit or is_chunked:
             try:
                 limit = await asyncio.to_thread(
                     _limit_for_token, headers.get(b"authorization", b"")
@@ -74,7 +75,7 @@ async def receive_whole_request(
     if size > limit:
         return await refuse(413, too_large)
     with SpooledTemporaryFile(SMALL_BYTES) as body:
-        message: Message = {"more_body": True}
+        message: Message = {"more_body": size > 0 or is_chunked}
         while message.get("more_body"):
             try:
                 async with asyncio.timeout(IDLE_SECONDS):

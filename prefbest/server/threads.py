@@ -1,4 +1,4 @@
-"""The threads in which a web process runs the site. Assessors have threads of their own."""
+"""The threads in which a web process runs the site. Assessors have a thread of their own."""
 
 import asyncio
 import io
@@ -10,20 +10,23 @@ from a2wsgi import WSGIMiddleware
 from a2wsgi.wsgi import build_environ
 
 from judging.web.bodies import SMALL_BYTES, Message, Send
+from prefbest.database.statements import prepare_repeated_queries
 
 #: The paths of the pages on which people judge, and of the files that those pages load.
 _ASSESSORS_PATHS = ("/judge/", "/work/", "/static/")
 
 
 class Threads:
-    """An ASGI application that runs a WSGI application in two pools of threads.
+    """An ASGI application that runs a WSGI application in threads, one of them for assessors.
 
-    An operator's upload or API call can take minutes, so it must not use an assessor's thread.
+    An operator's upload or API call can take minutes, so it must not use the assessors' thread.
     """
 
-    def __init__(self, application: Any, *, for_assessors: int, for_others: int) -> None:
+    def __init__(self, application: Any, *, for_others: int) -> None:
         self._application = application
-        self._assessors = ThreadPoolExecutor(for_assessors)
+        # A second thread would compete for the interpreter with the one that holds a lock in the
+        # database, and so delay all who wait for that lock. More processes serve more assessors.
+        self._assessors = ThreadPoolExecutor(1, initializer=prepare_repeated_queries)
         # The queue of a response has no limit, so a client that reads slowly occupies no thread.
         self._others = WSGIMiddleware(application, workers=for_others, send_queue_size=0)
 

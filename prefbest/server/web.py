@@ -22,7 +22,6 @@ from typing import cast
 from urllib.parse import urlsplit
 
 from django.conf import settings
-from django.db import connection
 from granian import Granian
 from granian.constants import HTTPModes, Interfaces
 from granian.http import HTTP1Settings
@@ -38,7 +37,7 @@ from prefbest.server.threads import Threads
 
 #: One for each core, up to four, because each takes memory. Granian runs only one on Windows.
 DEFAULT_PROCESSES = 1 if sys.platform == "win32" else min(os.cpu_count() or 1, 4)
-#: For each process, and again for its assessors. Every thread keeps a connection to the database.
+#: For each process, besides its assessors' thread. Each keeps a connection to the database.
 DEFAULT_THREADS = 3
 
 # For each process. A browser keeps several open.
@@ -110,7 +109,7 @@ class Server:
             http1_settings=HTTP1Settings(header_read_timeout=IDLE_SECONDS * 1000),
             websockets=False,
             workers=processes,
-            backpressure=make_room_for(_CONNECTIONS, threads=2 * threads),
+            backpressure=make_room_for(_CONNECTIONS, threads=threads + 1),
             respawn_failed_workers=True,
             respawn_interval=0,
             workers_kill_timeout=_STOP_SECONDS,
@@ -165,11 +164,7 @@ def start_web_process() -> Callable[..., Awaitable[None]]:
     import_module(settings.ROOT_URLCONF)  # so that the first visitor does not wait for the views
     gc.freeze()  # or each full garbage collection would pause requests to examine every library
     sys.setswitchinterval(_SWITCH_SECONDS)
-    # SQLite takes one writer at a time. A second thread would only compete for the interpreter with
-    # the thread that holds the file's lock, and so halve the answers that all processes can take.
-    for_assessors = 1 if connection.vendor == "sqlite" else threads
-    site = Threads(application, for_assessors=for_assessors, for_others=threads)
-    return partial(asgi_application, site, scheme)
+    return partial(asgi_application, Threads(application, for_others=threads), scheme)
 
 
 async def asgi_application(

@@ -23,6 +23,7 @@ from filelock import FileLock
 
 import prefbest.settings
 from prefbest.database.preparing import prepare_database
+from prefbest.database.statements import prepare_repeated_queries
 from tests.support.services import Postgres
 from tests.support.site import throwaway
 
@@ -187,6 +188,7 @@ def using(url):
         connection = connections.create_connection("default")
     try:
         with _as_default(connection):
+            prepare_repeated_queries()  # as assessors' threads do, which is the stricter way
             yield connection
     finally:
         connection.close()

@@ -58,9 +58,9 @@ def current_campaign(request: ApiRequest, campaign_id: int) -> Campaign:
 
 def one_of(rows: QuerySet[ModelType], pk: int, noun: str) -> ModelType:
     """Return the row with this id, or refuse with a sentence about a missing `noun`."""
-    if (row := rows.filter(pk=pk).first()) is None:
-        raise NotFoundError(f"There is no {noun} with that id, or it is not yours to see.")
-    return row
+    for row in rows.order_by().filter(pk=pk):
+        return row
+    raise NotFoundError(f"There is no {noun} with that id, or it is not yours to see.")
 
 
 def require_owner(request: ApiRequest, campaign: Campaign, action: str) -> None:

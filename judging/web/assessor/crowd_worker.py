@@ -31,6 +31,10 @@ from judging.web.assessor.presenting import shown_task
 Status = Assignment.Status
 
 _DEAD_LINK = ("This link does not work", "Please open the study from the platform again.")
+_PUBLICATIONS = Publication.objects.filter(campaign__discard_at=None).select_related("campaign")
+_ASSIGNMENTS = Assignment.objects.filter(publication__campaign__discard_at=None).select_related(
+    "publication__campaign", "worker__assessor", "task"
+)
 
 
 @login_not_required
@@ -38,9 +42,9 @@ _DEAD_LINK = ("This link does not work", "Please open the study from the platfor
 @require_safe
 def arrival(request: HttpRequest, key: str) -> HttpResponse:
     """Take a crowd worker from the platform's link to the page of their own assignment."""
-    rows = Publication.objects.select_related("campaign")
-    publication = rows.filter(key=key, campaign__discard_at=None).first()
-    if publication is None:
+    try:
+        publication = _PUBLICATIONS.get(key=key)
+    except Publication.DoesNotExist:
         return answering.refusal(request, *_DEAD_LINK, status=404)
     platform = platform_of(publication)
     return framed_by(platform.framing_sites(), _arrive(request, platform))
@@ -52,9 +56,9 @@ def arrival(request: HttpRequest, key: str) -> HttpResponse:
 @require_http_methods(["GET", "HEAD", "POST"])
 def work(request: HttpRequest, token: str) -> HttpResponse:
     """Show the present step of an assignment, or take an answer, consent, start or submission."""
-    rows = Assignment.objects.select_related("publication__campaign", "worker__assessor", "task")
-    assignment = rows.filter(token=token, publication__campaign__discard_at=None).first()
-    if assignment is None:
+    try:
+        assignment = _ASSIGNMENTS.get(token=token)
+    except Assignment.DoesNotExist:
         return answering.refusal(request, *_DEAD_LINK, status=404)
     assignment.worker.assessor.campaign = assignment.publication.campaign
     platform = platform_of(assignment.publication)

@@ -22,12 +22,11 @@ from judging.assessing.problems import report_problem
 from judging.models import Assessor, Slot
 from judging.notices.assessor import reason_for_waiting
 from judging.web.assessor import answering
-from judging.web.assessor.posted_answers import is_about_a_pair, take_answer
+from judging.web.assessor.posted_answers import is_about_a_pair, take_answer, take_usual_answer
 from judging.web.assessor.presenting import shown_open_task
 
 _invited = Assessor.objects.filter(kind=Assessor.Kind.INVITED).select_related("campaign")
-# Most requests answer or show a pair. They load only these columns, which is much faster.
-_invited_for_an_answer = _invited.only("campaign__lease_minutes", "campaign__ties")
+# The page of a pair loads only these columns, which is much faster.
 _invited_for_a_pair = _invited.only(
     *("kind", "consented_to"),
     *("campaign__consent", "campaign__instructions", "campaign__lease_minutes"),
@@ -42,10 +41,9 @@ _invited_for_a_pair = _invited.only(
 @require_http_methods(["GET", "HEAD", "POST"])
 def judge(request: HttpRequest, token: str) -> HttpResponse:
     """Show the assessor's current page, or take an answer or another form from them."""
-    if request.method == "POST":
-        invited = _invited_for_an_answer if "choice" in request.POST else _invited
-    else:
-        invited = _invited_for_a_pair
+    if request.method == "POST" and (reply := take_usual_answer(request, token)):
+        return reply
+    invited = _invited if request.method == "POST" else _invited_for_a_pair
     try:
         assessor = invited.get(token=token)
     except Assessor.DoesNotExist:

@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 
 from judging.assessing.answers import Receipt, checked_comment
+from judging.assessing.first_answers import store_first_answer
 from judging.assessing.problems import Reported
 from judging.assessing.renewing import present_token
 from judging.models import Assessor, Slot
@@ -16,6 +17,7 @@ from judging.web.assessor.answer_notices import notice_code
 from judging.web.assessor.answering import from_script, redirect_back, task_as_data, whole_number
 from judging.web.assessor.presenting import shown_task_with
 
+_CHOICES: tuple[Choice, ...] = get_args(Choice)
 _LONGEST_SECONDS = 10**7
 _NOT_THEIRS = "It belongs to none of your pairs."
 
@@ -23,6 +25,25 @@ _NOT_THEIRS = "It belongs to none of your pairs."
 def is_about_a_pair(request: HttpRequest) -> bool:
     """Return whether the posted form is an answer or a report."""
     return "choice" in request.POST or "broken" in request.POST
+
+
+def take_usual_answer(request: HttpRequest, assessor_token: str) -> HttpResponse | None:
+    """Store an invited assessor's first answer to a pair, if it has no comment, and reply.
+
+    That needs no query for the assessor. For any other request, store nothing and return None.
+    """
+    token, choice = request.POST.get("pair", ""), request.POST.get("choice")
+    if choice not in _CHOICES or request.POST.get("comment") or "broken" in request.POST:
+        return None
+    is_stored = store_first_answer(
+        assessor_kind=Assessor.Kind.INVITED,
+        assessor_token=assessor_token,
+        token=token,
+        choice=choice,
+        seconds=_seconds(request),
+        edition=whole_number(request, "edition"),
+    )
+    return _acknowledge(request, token, Receipt.SAVED) if is_stored else None
 
 
 def take_answer(
@@ -57,24 +78,27 @@ def take_answer(
 
 
 def _take_choice(request: HttpRequest, token: str, record: Callable[..., Receipt]) -> HttpResponse:
-    choice, comment = request.POST["choice"], request.POST.get("comment")
-    if choice not in get_args(Choice):
+    if (choice := request.POST["choice"]) not in _CHOICES:
         return _refuse(request, "It is not one of the answers that the page offers.")
     receipt = record(
         token=token,
         choice=choice,
-        comment=comment,
+        comment=request.POST.get("comment"),
         seconds=_seconds(request),
         edition=whole_number(request, "edition"),
         replaces=request.POST.get("replaces", ""),
     )
+    return _acknowledge(request, token, receipt)
+
+
+def _acknowledge(request: HttpRequest, token: str, receipt: Receipt) -> HttpResponse:
     if receipt == Receipt.SAVED and not from_script(request):
         return redirect_back(request)
     task = shown_task_with(token)
     if task is None:  # the pair has been corrected or replaced in the moment since
         return _reply(request, receipt=receipt, notice="changed")
     [stored] = [pair for pair in task.pairs if pair["token"] == token]
-    notice = notice_code(receipt, choice, comment, stored)
+    notice = notice_code(receipt, request.POST["choice"], request.POST.get("comment"), stored)
     return _reply(request, receipt=receipt, notice=notice, **task_as_data(task))
 
 

@@ -45,8 +45,8 @@ class Command(base.Command):
             type=int,
             default=DEFAULT_THREADS,
             metavar="N",
-            help="how many operators' requests each web process handles at once. On PostgreSQL, it "
-            "also handles as many of assessors' (default: %(default)s)",
+            help="how many operators' requests each web process handles at once "
+            "(default: %(default)s)",
         )
         self.add_options(parser)
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from judging.assessing import answers
+from judging.assessing import answers, first_answers
 from judging.assessing.answers import Receipt
 from judging.assessing.assigning import start_task
 from judging.assessing.ending import end_task
@@ -29,11 +29,11 @@ def slot(ann):
 def meanwhile(monkeypatch):
     def before_the_lock(change):
         def overtaken():
-            monkeypatch.setattr(answers, "writing", writing)
+            monkeypatch.setattr(first_answers, "writing", writing)
             change()
             return writing()
 
-        monkeypatch.setattr(answers, "writing", overtaken)
+        monkeypatch.setattr(first_answers, "writing", overtaken)
 
     return before_the_lock
 

@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from itertools import combinations
 
 import pytest
 from django.db import connection
@@ -241,3 +242,25 @@ def test_the_preview_warns_of_a_poor_selector_and_a_hopeless_budget():
     warnings = preview(Campaign(selector="random", budget=17), draft).warnings
     assert "would need 18 judgments" in warnings[0]
     assert "random is a poor choice for human judges" in warnings[1]
+
+
+def test_small_tournaments_step_together_and_ask_for_the_same_pairs_as_one_by_one(monkeypatch):
+    together = make([4, 12, 7, 5])
+    monkeypatch.setattr(steps, "_DUELS_PER_ITEM", 10**6)
+    apart = make([4, 12, 7, 5], name="apart")
+    assert requests(together) == requests(apart)
+    for campaign in (together, apart):
+        campaign.refresh_from_db()
+    assert apart.revision - together.revision == 3
+
+
+def test_a_short_budget_finishes_one_tournament_before_it_goes_on_with_another():
+    docs = [[f"t{topic}d{number:03}" for number in range(20)] for topic in (0, 1)]
+    lines = "".join(f"{a[:2]} {a} {b} {a} ann\n" for own in docs for a, b in combinations(own, 2))
+    whole, short = (make([20, 20], params={"finals": 1}, name=name) for name in ("whole", "short"))
+    first_round = len(requests(whole)) // 2
+    add(whole, lines)
+    expected = [spent_by_topic(whole)[0], first_round]
+    set_budget(short, sum(expected))
+    add(short, lines)
+    assert spent_by_topic(short) == expected

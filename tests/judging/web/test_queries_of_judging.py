@@ -4,6 +4,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from judging.models import Assessor
 from tests.support.campaigns import answer, invited, make, targets
 
 pytestmark = pytest.mark.django_db
@@ -22,7 +23,7 @@ def test_answering_submitting_and_waiting_take_few_queries(client):
     task = ann.open_task()
     given = {"pair": targets(task)[0].token, "choice": "left"}
     assert client.post(others.get_absolute_url(), given).status_code == 400
-    assert queries(client.post, link, given) <= 5
+    assert queries(client.post, link, given) <= 4
     assert queries(client.get, link) <= 2
     client.post(bob.get_absolute_url())
     cy = invited(ann.campaign, "cy")
@@ -31,3 +32,15 @@ def test_answering_submitting_and_waiting_take_few_queries(client):
     for slot in task.slots.all():
         answer(ann, slot)
     assert queries(client.post, link, {"task": task.pk, "action": "next"}) <= 26
+
+
+def test_a_first_answer_is_taken_only_at_its_own_invited_assessors_link(client):
+    ann, bob = invited(make([4], task_size=12), "ann", "bob")
+    link = ann.get_absolute_url()
+    client.post(link, follow=True)
+    given = {"pair": targets(ann.open_task())[0].token, "choice": "left"}
+    assert client.post(bob.get_absolute_url(), given).status_code == 400
+    for change in ({"kind": Assessor.Kind.CROWD}, {"kind": Assessor.Kind.INVITED, "token": None}):
+        Assessor.objects.filter(pk=ann.pk).update(**change)
+        assert client.post(link, given).status_code == 404
+    assert not ann.judgments.exists()

@@ -11,12 +11,12 @@ from evaluation import InputError
 from prefbest.database.failures import explaining_failure
 from tests.releases.study import BACKUP, DATABASE, RELEASES
 
-RESTORE = ("restore", RELEASES[-1] / BACKUP)
+RESTORE = ("restore", RELEASES[0] / BACKUP)
 
 
 @pytest.mark.parametrize("sound_bytes", [0, 8192])
 def test_a_damaged_database_is_refused_with_advice(new_database, write, tmp_path, sound_bytes):
-    sound = (RELEASES[-1] / DATABASE).read_bytes()
+    sound = (RELEASES[0] / DATABASE).read_bytes()
     damaged = write(sound[:sound_bytes].ljust(len(sound), b"\xff"))
     for command in (("backup", tmp_path / "backup"), RESTORE, ("status", "clarke")):
         with new_database(copy_of=damaged), pytest.raises(InputError, match="your latest backup"):

@@ -92,7 +92,7 @@ def test_every_child_process_ends_with_the_server(site, number):
 
 def test_a_web_process_keeps_its_event_loop_until_its_threads_have_finished():
     """Otherwise a thread waits for ever to end its response, and the process has to be killed."""
-    events, threads = [], Threads(None, for_assessors=1, for_others=1)
+    events, threads = [], Threads(None, for_others=1)
 
     async def record(message):
         events.append(message["type"])

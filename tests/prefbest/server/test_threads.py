@@ -22,7 +22,7 @@ def test_an_assessor_is_answered_while_operators_occupy_all_their_threads():
         return io.BytesIO(environ["wsgi.input"].read(int(environ["CONTENT_LENGTH"])))
 
     async def visit():
-        threads = Threads(site, for_assessors=1, for_others=1)
+        threads = Threads(site, for_others=1)
         transport = httpx.ASGITransport(partial(receive_whole_request, threads, "http"))
         client = httpx.AsyncClient(transport=transport, base_url="http://localhost")
         uploads = [asyncio.create_task(client.post("/api/v1/", content="file")) for _ in range(2)]
