@@ -43,7 +43,8 @@ class Standing(NamedTuple):
         wins: The number of votes that it won.
         ties: The number of its votes that were ties.
         losses: The number of votes that it lost.
-        rank: Its place by score, counted from 1. Equal scores share a place.
+        rank: Its place by score, counted from 1. Equal scores share a place, and a system with no
+            vote takes no place from the others.
         best_rank: The best place that it may truly have, with 95% confidence.
         worst_rank: The worst such place.
         group: Its group, counted from 1, or 0 if it has no vote. Systems are in one group if a
@@ -296,7 +297,7 @@ def leaderboard(votes: VotesLike, model_votes: VotesLike | None = None) -> Leade
     columns = (
         *(scores, low, high),
         *(counts.sum(axis=1) for counts in (matrix.wins, matrix.ties, matrix.wins.T)),
-        1 + (scores > scores[:, None]).sum(axis=1),
+        1 + (scores[group > 0] > scores[:, None]).sum(axis=1),
         *rank_ranges(scores, p_values, fit.group),
         group,
     )

@@ -254,6 +254,12 @@ def test_an_effect_that_cannot_be_told_from_the_systems_is_not_measured():
     assert length_effect(votes, lengths) is None
 
 
+def test_a_system_that_has_no_vote_yet_lowers_no_rank():
+    board = leaderboard([("a", "b", "a")] * 3 + [("a", "b", "b"), ("a", "late", "tie")])
+    early = [each for each in board.view("course").table.records if each["votes"] == 4]
+    assert [(each["system"], each["rank"]) for each in early] == [("a", 1), ("b", 2)]
+
+
 def test_the_course_ends_at_the_leaderboard_and_a_split_scores_each_category():
     rows = [{"left": "x", "right": "y", "winner": w, "kind": k} for w, k in ["xa"] * 9 + ["yb"] * 3]
     board = leaderboard(read_votes(rows, by="kind"))
