@@ -152,7 +152,8 @@ class Publication(models.Model):
     erased_at = models.DateTimeField(null=True)
     # The number of places that are free or taken, and so could still be submitted.
     places = models.PositiveIntegerField(default=0)
-    # The platform's own ids and states. Each platform chooses its keys.
+    # The platform's own ids and states. Each platform chooses its keys, except that shared code
+    # uses adjusted, copies_of_ids_left, fewest_places, lists, quoted_fee and timed_out.
     remote = models.JSONField(default=dict)
     due_at = models.DateTimeField(null=True)
     claimed_until = models.DateTimeField(null=True)

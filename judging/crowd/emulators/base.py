@@ -133,13 +133,21 @@ class Emulator(ABC):
 
 
 class ApiEmulator(Emulator):
-    """An emulator with an HTTP API, which is served on loopback inside a `with` block."""
+    """An emulator with an HTTP API, which is served on loopback inside a `with` block.
+
+    Besides providing the abstract methods, a subclass must:
+
+    - call `charge` for each approval and each bonus, since `rehearse` checks the ledger by those;
+    - refuse to spend more than `funds`, with the word "funds" in its message;
+    - refuse every call while `revoked` is set, with the word "invalid" in its message;
+    - list at most `page_size` submissions in one reply.
+    """
 
     def __init__(self, seed: int = 0) -> None:
         super().__init__(seed)
         #: The name of each API call that arrived.
         self.calls: list[str] = []
-        self.revoked = False
+        self.revoked, self.page_size = False, 100
         #: The probability that a call meets a random fault.
         self.fault_rate = 0.0
         self.faults_met = 0
@@ -190,6 +198,15 @@ class ApiEmulator(Emulator):
             event()
         return None
 
+    @property
+    @abstractmethod
+    def outstanding(self) -> Decimal:
+        """What the open places and the submissions in review would cost."""
+
+    @abstractmethod
+    def approve(self, submission_id: str, /) -> None:
+        """Approve a submission, as someone does on the platform's own site."""
+
     @abstractmethod
     def operation(self, call: Call) -> str | None:
         """Return the name of the API operation, or None if a browser is asking for a page."""
@@ -233,7 +250,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(content)
 
-    do_GET = do_POST = do_PATCH = do_DELETE = serve  # noqa: N815
+    do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = serve  # noqa: N815
 
     def log_message(self, format: str, *args: object) -> None:
         """Log nothing, because the addresses hold ids."""

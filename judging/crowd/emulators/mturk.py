@@ -21,7 +21,6 @@ class MTurkEmulator(MTurkMarket):
         self.qualification_names: dict[str, str] = {}
         self.emailed: list[str] = []
         self.bonuses: list[Message] = []
-        self.page_size = 100
         self._tokens: dict[str, tuple[str, float]] = {}
 
     def operation(self, call: Call) -> str | None:

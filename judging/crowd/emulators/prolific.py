@@ -70,7 +70,6 @@ class ProlificEmulator(ProlificMarket):
         self.most_rejections = 5
         self.workspaces = [self.new_id()]
         self.project = self.new_id()
-        self.page_size = 100
         #: What one in a bonus's amount is worth, in minor units.
         self.bonus_unit = 100
         self._batches: dict[str, list[tuple[Submission, int]]] = {}

@@ -5,6 +5,7 @@ To add a platform:
 1. Write a subclass of `base.ApiPlatform` if prefbest hires and pays through an API, as in
    `prolific/`. Provide its abstract methods, and set `title`, `introduction`, `options`,
    `default_endpoint` and `offer_size`. If it sets `takes_returns`, provide `request_return`.
+   Override `account` to report the balance, which quotes and the shared tests use.
    A platform without an API usually needs no code, because `link.Link` serves them all.
 2. Add the class to `PLATFORMS` below, under a name of at most 10 characters. The Crowd page and
    the `publish` command then offer it.
@@ -18,17 +19,22 @@ To add a platform:
    dummy. Pass it on in docker-compose.yml. Make sure too that the patterns in redaction.py and in
    `errors` match its workers' ids, since they keep those out of logs and error messages.
 6. Write a subclass of `ApiEmulator`, and add it to `judging.crowd.emulators.EMULATORS`, for
-   `rehearse` and the tests. Give it a property `outstanding`, which is what its open places and its
-   submissions in review would cost.
-7. In tests/judging/crowd/conftest.py, write a fixture with the platform's name, and add that name
-   to the fixtures `market` and `any_market`. Add an entry to each table that a search of tests/ for
-   `"prolific":` finds. The shared tests of hiring and paying then run against it.
+   `rehearse` and the tests. The docstring of `ApiEmulator` lists what it must do.
+7. In tests/judging/crowd/conftest.py, write a fixture with the platform's name. The shared
+   tests of hiring and paying then run against it. They need its own prices and names of calls, so
+   search tests/ for `"prolific"`, `"mturk"` and `PROLIFIC_TOKEN`, and add yours wherever those are
+   in a table, a list or a branch.
 
-All platforms share one limit on the days for review, `AUTO_APPROVAL`. The texts about back pay name
-Prolific, so reword them if another platform sets `enforces_floor`.
+All platforms share one limit on the days for review, `AUTO_APPROVAL`. The texts about back pay and
+the worst case name Prolific, so reword them if another platform sets `enforces_floor` or
+`limits_rejections`. The page templates/crowd/preview.html names Mechanical Turk's HIT, so reword it
+if another platform provides `is_preview`. A platform with `enforces_floor` also calls
+`remember(adjusted=True)` on its publication once the back pay has been paid, which ends the notice
+about it.
 
-`errors` has the exceptions that a platform must raise, `retrying` repeats failed calls, and
-`endpoints` checks an API's address.
+`errors` has the exceptions that a platform must raise. For an HTTP error, their message has the
+form "Prolific answered 404: the reason". `retrying` repeats failed calls, and `endpoints` checks an
+API's address.
 """
 
 from judging.crowd.models import Publication

@@ -59,6 +59,8 @@ class SeenSubmission:
     worker_id: str
     submission_id: str
     status: Assignment.Status
+    #: Set this only if the platform has one offer for each place, which `confirm` returns. The
+    #: submission is then matched by this offer, and not by its id.
     offer: Offer | None = None
     started_at: datetime | None = None
     submitted_at: datetime | None = None
@@ -174,6 +176,8 @@ class ApiPlatform(Platform):
     def read_state(self) -> PlatformState:
         """Read the submissions and the places, and record what became of each offer.
 
+        Read each later page of a list with `retrying.retried`, since a sync does not read twice.
+
         Call `offer.mark` to move each offer that is `SENT` to `OPEN` or `FAILED`, and each that is
         `WITHDRAWN` to `CLOSED` once nobody can be working on it.
         """
@@ -200,7 +204,11 @@ class ApiPlatform(Platform):
 
     @abstractmethod
     def withdraw(self, keep: int, waiting: int) -> bool:
-        """Reduce the `waiting` places to `keep`. Return True if any were taken back."""
+        """Reduce the `waiting` places to `keep`, and return True if any were taken back.
+
+        Every sync calls this, even before `prepare`, and even if no place is surplus. It never adds
+        a place. If `keep` is 0, a place that someone gives back must not be offered again.
+        """
 
     @abstractmethod
     def set_blocked(self, worker_id: str, *, blocked: bool) -> None:

@@ -7,7 +7,8 @@ import pytest
 from django.test import Client
 
 from judging.crowd.emulators import LinkEmulator, MTurkEmulator, ProlificEmulator
-from judging.crowd.platforms import retrying
+from judging.crowd.platforms import PLATFORMS, retrying
+from judging.crowd.platforms.base import ApiPlatform
 from tests.support.market import Market
 
 _one_session = cache(boto3.Session)
@@ -43,13 +44,15 @@ def link(db):
     return Market("link", LinkEmulator())
 
 
-@pytest.fixture(params=["mturk", "prolific"])
+@pytest.fixture(
+    params=[name for name in sorted(PLATFORMS) if issubclass(PLATFORMS[name], ApiPlatform)]
+)
 def market(request, db):
     """Run the test on each platform that has an API."""
     return request.getfixturevalue(request.param)
 
 
-@pytest.fixture(params=["mturk", "prolific", "link"])
+@pytest.fixture(params=sorted(PLATFORMS))
 def any_market(request, db):
     return request.getfixturevalue(request.param)
 

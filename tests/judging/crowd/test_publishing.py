@@ -30,8 +30,11 @@ def test_a_quote_has_the_fee_and_short_tasks_and_changes_nothing_anywhere(market
     assert (quote.terms.task_cost, quote.obstacles) == (cost, [])
     assert dict(quote.rows)["Expected total"].startswith(f"4 tasks for {4 * cost} USD")
     assert not Publication.objects.exists()
-    harmless = {"GetAccountBalance", "list_workspaces", "get_balance", "calculate_cost"}
-    assert set(market.emulator.calls) <= harmless
+    harmless = {
+        "mturk": {"GetAccountBalance"},
+        "prolific": {"list_workspaces", "get_balance", "calculate_cost"},
+    }
+    assert set(market.emulator.calls) <= harmless[market.platform]
 
 
 @pytest.mark.slow
