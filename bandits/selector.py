@@ -112,7 +112,8 @@ class Selector(ABC):
 
     Attributes:
         name: The name that users choose the selector by.
-        summary: One sentence for users on how the selector works.
+        summary: One sentence for users on how the selector works. It begins with a verb, as in
+            "Compares every pair once.", because the report puts "It" before it.
         parameters: The settings that the selector takes in `params`.
         live: Whether it can run a campaign, where answers come late, are withdrawn or never come.
         suits_people: Whether it needs few judgments, in total and of any one pair, even if items
@@ -123,7 +124,8 @@ class Selector(ABC):
         repeats_at_cap: What happens when a pair reaches the per-pair limit. If true, the selector
             may still ask for the pair, and the caller tells it an earlier answer again. If false,
             the selector keeps the limit itself, and accepts `skip`.
-        needs_budget: Whether it might never stop without a budget.
+        needs_budget: Whether it might never stop without a budget. A live selector without
+            `has_rounds` sets it in any case, unless its schedule has a default budget.
 
     Example:
         >>> from bandits import create_selector

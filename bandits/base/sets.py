@@ -66,7 +66,8 @@ class SetSelector(ABC):
     """One search for the best of `n_arms` arms, which tries to play poor arms seldom.
 
     Call `ask` for a set of arms, and `tell` their scores at any time and in any order. The search
-    never ends by itself. A subclass provides `choose`, `update`, `_new_arrays` and `_merits`.
+    never ends by itself. A subclass provides `choose`, `update`, `_new_arrays` and `_merits`, and
+    sets `name`, `summary`, `parameters` and `needs_absolute_scores`.
     """
 
     name: ClassVar[str]

@@ -59,7 +59,8 @@ class Wording:
         yield from self._against_the_scores()
         questions = _counted(needs.questions, "more question")
         if progress.outcome == "more_questions":
-            yield f"A verdict would take roughly {questions}."
+            yield f"A verdict would take roughly {questions}, each judged as often as so far."
+            yield "That is a median over plausible win rates. It can take several times as many."
         elif needs.questions:
             yield f"The questions may run out first, so consider adding about {questions}."
 

@@ -42,8 +42,9 @@ class Family(NamedTuple):
     skips_topics: bool = False
 
 
-#: A new measure goes here. Any other name, except the plain forms of those in `graded`, is passed
-#: to ir-measures, whose own MRR and Compat are defined differently from these.
+#: A new measure goes here, under a name of only letters, digits and underscores. Any other name,
+#: except the plain forms of those in `graded`, is passed to ir-measures, whose own MRR and Compat
+#: are defined differently from these.
 FAMILIES = {
     "MRR": Family(
         "best",

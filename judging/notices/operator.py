@@ -36,8 +36,9 @@ def operator_notices(campaign: Campaign) -> list[str]:
     if campaign.compares_systems and campaign.topics.filter(stopped=Topic.Stop.CAP).exists():
         notices.append(
             "Judging has stopped before the verdict was settled, because no pair is left that "
-            "would help and that the present assessors can judge. It goes on if you add questions, "
-            "or if a new assessor’s opinions would help."
+            "would help and that the present assessors can judge. It goes on if you add questions. "
+            "A new assessor would help too if the verdict asks for more votes, but not if it says "
+            "that only more questions would help."
         )
         notices += _missing_answers(campaign)
     if current == Phase.PAUSED:

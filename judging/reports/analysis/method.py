@@ -210,14 +210,13 @@ def _counts(campaign: Campaign) -> str:
     text = f"The results use {share}{count_of(made, 'judgment')}"
     text += f", which came from {' and '.join(sources)}." if sources else "."
     if not campaign.imported and (by_file := counted.exclude(batch=None).count()):
-        if by_file < used:
-            text += f" Files supplied {by_file:,} of them."
-        text += " No test pairs check the judgments in a file."
+        part = f"{by_file:,}" if by_file < used else "all"
+        text += f" Files supplied {part} of those used, and no test pairs checked the files."
     ties = counted.filter(outcome__in=[Outcome.EQUAL, Outcome.BOTH_BAD]).count()
     if ties and campaign.compares_systems:
         text += (
-            f" They include {count_of(ties, 'tie')}, in which the answers were judged equally good "
-            "or both bad. A tie counts as half a win for each system."
+            f" The results include {count_of(ties, 'tie')}, in which the answers were judged "
+            "equally good or both bad. A tie counts as half a win for each system."
         )
     elif ties:
         text += (

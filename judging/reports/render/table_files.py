@@ -25,7 +25,8 @@ DESCRIPTIONS = {
     "correlations": "Kendall's tau between the orders in which two measures put the runs.",
     "random-labels": "The highest MRR on the real best passages, and its range on random ones.",
     "passages": "Each pooled passage's place, wins and losses. The column `chance_of_best` is "
-    "its probability of being the best, which is empty if the result is predicted from a model.",
+    "its probability of being the best, which is empty if only a language model has judged "
+    "the topic.",
     "wins": "The judgments between each topic's leading passages, or those of its final.",
     "quality": "Each assessor's figures. The column `standing` is their status, where "
     '"flagged" means on probation. The column `shared` counts the times that another assessor '
