@@ -16,6 +16,9 @@ import django
 
 
 def main():
+    folder = Path(__file__).parent / version("prefbest")
+    if folder.exists():
+        sys.exit(f"Release {folder.name} has its study. Raise the version, and install again.")
     os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
     django.setup()
     from django.conf import global_settings, settings
@@ -30,11 +33,8 @@ def main():
     prepare_database()
     known = study.build()
 
-    folder = Path(__file__).parent / version("prefbest")
-    folder.mkdir(exist_ok=True)
+    folder.mkdir()
     database, backup = folder / study.DATABASE, folder / study.BACKUP
-    for path in (database, backup):
-        path.unlink(missing_ok=True)
     write_backup(backup)
     backup.chmod(0o644)
     with closing(sqlite3.connect(settings.DATABASES["default"]["NAME"])) as live:

@@ -11,20 +11,26 @@ from judging.assessing.assigning import start_task
 from judging.crowd.emulators import LinkEmulator
 from judging.crowd.payments import lists
 from judging.crowd.payments.ledger import ledgers
+from judging.model_judges.files import add_model_file
 from judging.models import Assessor, Campaign
 from judging.reports.cache import refresh_report
 from judging.reports.release import release_files
 from judging.results.progress import progress
 from judging.selection.advancing import advance_campaign
 from prefbest.demo.campaigns import COLLECTION
-from tests.support import campaigns
+from tests.support import campaigns, comparisons
+from tests.support.collection import source
+from tests.support.edits import edit
 from tests.support.market import Market
 
 DATABASE, BACKUP, KNOWN = "prefbest.sqlite3", "backup.jsonl.gz", "known.json"
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob(f"*/{KNOWN}"))
 
 _LOGIN = {"username": "operator", "password": "opens-only-this-fixture"}
-_RELEASED = ("judgments.csv", "assessors.csv", "topics.csv", "pools.csv", "best.qrels")
+_RELEASED = (
+    *("judgments.csv", "assessors.csv", "topics.csv", "pools.csv", "best.qrels"),
+    *("edits.csv", "model-judgments.csv", "votes.csv"),
+)
 
 
 def known(release):
@@ -40,6 +46,8 @@ def build():
     refresh_report(campaign=half_judged[0])
     _extended()
     _published()
+    _edited()
+    _compared()
     return {
         "login": _LOGIN,
         "links": {
@@ -69,7 +77,7 @@ def facts(campaign):
             for ledger in ledgers(campaign).values()
             for name, amount in asdict(ledger).items()
         },
-        "files": {name: files[name].splitlines() for name in _RELEASED},
+        "files": {name: files[name].splitlines() for name in _RELEASED if name in files},
     }
 
 
@@ -111,3 +119,21 @@ def _published():
     lists.mark_paid(publication=market.publication, number=number)
     market.finished()
     market.started().answer(2)
+
+
+def _edited():
+    """It has a tie, a model's judgment, a corrected text and a dropped topic."""
+    campaign = campaigns.make([3, 3], tests=0, name="edited", ties=True)
+    first, *others = campaigns.requests(campaign)
+    campaigns.add(campaign, f"{first} equal ann\n{others[-1]} {others[-1].split()[1]} ann\n")
+    judged = source("t0 t0d000 t0d001 t0d000\n")
+    add_model_file(campaign=campaign, label="model", source=judged, has_scores=False)
+    edit(campaign, passages="t0d002\tcorrected\n", drop_topics=["t1"])
+
+
+def _compared():
+    """A comparison of systems has one task's votes."""
+    campaign = comparisons.make_comparison(questions=12, name="compared")
+    ann = campaigns.invited(campaign, "ann")
+    advance_campaign(campaign)
+    assert comparisons.vote_task(ann)

@@ -9,7 +9,7 @@ from tests.support.databases import using
 
 @pytest.fixture(scope="session")
 def _upgraded_file(tmp_path_factory, django_db_blocker):
-    path = shutil.copy(RELEASES[-1] / DATABASE, tmp_path_factory.mktemp("upgraded"))
+    path = shutil.copy(RELEASES[0] / DATABASE, tmp_path_factory.mktemp("upgraded"))
     with django_db_blocker.unblock(), using(f"sqlite:///{path}"):
         prepare_database()
     return path

@@ -24,7 +24,7 @@ from prefbest.backups.restoring import restore_backup
 from prefbest.backups.writing import write_backup
 from tests.releases.study import BACKUP, RELEASES
 
-SOUND = RELEASES[-1] / BACKUP
+SOUND = RELEASES[0] / BACKUP
 AWKWARD = "Zoë \U0001f600 \u2028 \\ \\u0000 %s ' \" \r\n\t"
 
 
