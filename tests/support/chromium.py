@@ -29,7 +29,9 @@ def chromium():
         # `.ci/run` preloads a memory allocator, but Chromium has its own.
         env = {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"}
         try:
-            browser = playwright.chromium.launch(executable_path=path, env=env)
+            browser = playwright.chromium.launch(
+                executable_path=path, env=env, args=["--disable-gpu"]
+            )
         except Error as error:
             # Playwright's own download comes without the system libraries that it needs.
             pytest.skip(f"Chromium does not start: {error.message}")

@@ -1,7 +1,8 @@
 """Divides the tests into three tiers, for options such as `pytest --tier first --tier second`.
 
 The first tier needs only Python. The second has the tests that need another program, public data
-or a running server. The third has the longest tests, which do not fit into the time that CI has.
+or a running server. The third has the tests that do not fit into the time that CI has: those of
+published figures, of whole collections and of Mechanical Turk.
 """
 
 import pytest
@@ -19,6 +20,7 @@ _SECOND_TIER_PATHS = (
     "tests/evaluation/test_published_scores.py",
     "tests/judging/campaigns/test_edits.py::test_a_judge_who_never_errs",
     "tests/judging/campaigns/test_edits.py::test_every_kind_of_edit",
+    "tests/judging/crowd/test_contract.py",
     "tests/judging/crowd/test_faults.py",
     "tests/judging/crowd/test_prolific.py",
     "tests/judging/crowd/test_prolific_prices.py",
@@ -36,31 +38,17 @@ _SECOND_TIER_PATHS = (
     "tests/judging/web/test_report_downloads.py",
     "tests/prefbest/database/test_same_on_each_database.py",
     "tests/prefbest/server/",
+    "tests/prefbest/test_distributed.py",
     "tests/prefbest/test_install.py",
 )
+#: Published figures, and campaigns on the whole of TREC 2021.
 _THIRD_TIER_PATHS = (
-    # Published figures, and campaigns on a whole collection.
     "tests/bandits/adaptive/test_probabilities.py::test_probabilities_are_calibrated",
-    "tests/bandits/online/test_choosing.py",
-    "tests/bandits/online/test_traffic.py",
     "tests/bandits/simulation/test_published_results.py",
     "tests/judging/crowd/test_rehearsal.py::test_a_rehearsal_on_trec_topics",
     "tests/judging/test_trec_2021.py",
     "tests/prefbest/management/test_commands.py::test_a_noiseless_judge",
     "tests/prefbest/management/test_report.py::test_yans_judgments",
-    # Passes over every page, selector or platform call.
-    "tests/browser/test_every_page.py::test_every_page",
-    "tests/judging/crowd/test_contract.py",
-    "tests/judging/selection/test_live_selectors.py::test_assessors_finish_through",
-    # Long runs of which the second tier has a shorter or similar one.
-    "tests/browser/test_campaign.py",
-    "tests/browser/test_crowd.py::test_work_by_link_and_code",
-    "tests/docs/test_programs_of_0_1_0.py::test_its_programs_for_plans",
-    "tests/judging/crowd/test_publishing.py::test_a_campaign_runs_to_its_end",
-    "tests/judging/web/test_plans.py::test_the_command_prints",
-    "tests/prefbest/server/test_serve.py::test_people_judge_at_once",
-    # Simulations on several machines.
-    "tests/prefbest/test_distributed.py",
 )
 
 
