@@ -187,6 +187,10 @@ def _pool(operator: Operator) -> Iterator[Change]:
     yield "edit --drop-passage", run("edit", "pool", "--drop-passage", "t0d000")
     yield "edit --drop-topic", run("edit", "pool", "--drop-topic", "t0")
     yield "edit --restore-topic", run("edit", "pool", "--restore-topic", "t0")
+    for answers in ("keep", "discard"):
+        lines = (f"t0d{number:03}\t{answers} text {number}" for number in range(1, sizes[0]))
+        edit = ("edit", "pool", "--passages", operator.file("corrections", lines))
+        yield f"edit --passages --{answers}-answers", run(*edit, f"--{answers}-answers")
     question = operator.file("question", ["t0\tanother question"])
     yield "edit --discard-answers", run("edit", "pool", "--topics", question, "--discard-answers")
 

@@ -85,7 +85,6 @@ def run(source: Path, folder: Path, *arguments: object) -> Cost:
     command = [sys.executable, str(source.resolve() / "manage.py"), *map(str, arguments)]
     env = os.environ | {"PREFBEST_HOME": str(home), "DATABASE_URL": ""}
     env |= {"NUMBA_CACHE_DIR": f"{home}-numba", "MPLCONFIGDIR": f"{home}-matplotlib"}
-    env["OPENBLAS_NUM_THREADS"] = "1"  # which release 0.1.0 does not set by itself
     with (folder / "log").open("w") as log:
         process = subprocess.Popen(command, cwd=folder, env=env, stdout=log, stderr=log)
     _, status, usage = os.wait4(process.pid, 0)
