@@ -106,5 +106,6 @@ def test_ties_are_counted_and_give_no_run_an_advantage():
     assert "the runs tie." in page
     assert "Ties100%" in page
     assert {row["measure"] for row in table(files["runs.csv"])} == {"MRR", "Expected MRR"}
-    assert {row["mean"] for row in table(files["runs.csv"])} == {"1.0", "0.5"}
+    means = {float(row["mean"]) for row in table(files["runs.csv"])}
+    assert sorted(means) == [pytest.approx(0.5, abs=1e-15), 1]  # processors round sums differently
     assert [row["ties"] for row in table(files["quality.csv"])] == ["1", "1"]
