@@ -36,8 +36,8 @@ lint: $(VENV)/.dev
 # Renews the versions in the Docker image, and checks that each platform has a wheel for each.
 # To keep the versions that still fit pyproject.toml, run `make lock UPGRADE=`.
 lock: $(VENV)/.dev
-	$(RESOLVE) pyproject.toml --universal --no-annotate --custom-compile-command "make lock" \
-		--output-file requirements.lock $(UPGRADE)
+	$(RESOLVE) pyproject.toml --extra parquet --universal --no-annotate \
+		--custom-compile-command "make lock" --output-file requirements.lock $(UPGRADE)
 	for platform in $(PLATFORMS); do \
 		$(RESOLVE) requirements.lock --python-platform $$platform --only-binary :all: \
 			> /dev/null || exit; \

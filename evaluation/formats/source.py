@@ -148,7 +148,7 @@ class Source:
                 packed.count = file.seek(0, os.SEEK_END)
             size = 0
             try:
-                self._check_size(form.unpacked_size(file), packed.count, 0, most)
+                self._check_size(form.unpacked_size(file, self.name), packed.count, 0, most)
                 for number, line in enumerate(form.lines(file, self.name), 1):
                     size += len(line) + 1
                     if len(line) > limits.ROW_LENGTH:

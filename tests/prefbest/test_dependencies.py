@@ -1,11 +1,15 @@
 """What each platform installs. `make lock` checks that the package index has a wheel for each."""
 
+import sys
 import tomllib
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from packaging.requirements import Requirement
 
+from evaluation import InputError, read_votes
+from evaluation.formats.tables import arrow
 from judging.crowd.platforms.errors import NoAccessError
 from judging.crowd.platforms.mturk import api
 
@@ -49,3 +53,15 @@ def test_without_boto3_mechanical_turk_says_what_to_install(monkeypatch):
     monkeypatch.setattr(api, "find_spec", lambda name: None)
     with pytest.raises(NoAccessError, match="pip install boto3"):
         api.MTurkApi("http://127.0.0.1:0").call("get_account_balance")
+
+
+@pytest.mark.parametrize("is_large", [False, True])
+def test_without_pyarrow_a_parquet_file_says_what_to_install(tmp_path, monkeypatch, is_large):
+    assert "pyarrow" not in needed(DECLARED, *LINUX)
+    assert "pyarrow" in needed(LOCKED, *LINUX)  # so the Docker image reads Parquet
+    pd.DataFrame([{"left": "a", "right": "b", "winner": "a"}]).to_parquet(tmp_path / "votes")
+    monkeypatch.setitem(sys.modules, "pyarrow", None)  # so that importing it fails
+    if is_large:
+        monkeypatch.setattr(arrow, "SMALLEST_BYTES", 1)
+    with pytest.raises(InputError, match=r"votes: a Parquet file needs .* pip install pyarrow$"):
+        read_votes(tmp_path / "votes")

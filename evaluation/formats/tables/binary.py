@@ -5,6 +5,7 @@ import warnings
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
+from importlib.util import find_spec
 from typing import IO, Any, NamedTuple
 
 from evaluation.errors import FileError, examples
@@ -31,9 +32,9 @@ class Format(NamedTuple):
 
     #: The bytes with which every file of this format starts.
     signature: bytes
-    #: Returns the size that the file declares for its contents, without unpacking them.
-    unpacked_size: Callable[[IO[bytes]], int]
-    #: Yields the lines, given the file and its name.
+    #: Returns the size that the file declares for its contents, given the file and its name.
+    unpacked_size: Callable[[IO[bytes], str], int]
+    #: Yields the lines, given the same.
     lines: Callable[[IO[bytes], str], Iterator[str]]
     message_if_damaged: str
 
@@ -43,7 +44,7 @@ def format_of(start: bytes) -> Format | None:
     return next((form for form in (_WORKBOOK, _PARQUET) if start.startswith(form.signature)), None)
 
 
-def _workbook_size(file: IO[bytes]) -> int:
+def _workbook_size(file: IO[bytes], name: str) -> int:
     with zipfile.ZipFile(file) as archive:
         return sum(member.file_size for member in archive.infolist())
 
@@ -77,7 +78,10 @@ def _has_table(sheet: Any) -> bool:
     return sheet.sheet_state == "visible" and any(len(row) - row.count(None) > 1 for row in rows)
 
 
-def _parquet_size(file: IO[bytes]) -> int:
+def _parquet_size(file: IO[bytes], name: str) -> int:
+    if not find_spec("pyarrow"):
+        advice = "Save the table as CSV, or install that library with: pip install pyarrow"
+        raise FileError(name, None, f"a Parquet file needs the library PyArrow. {advice}")
     from pyarrow import parquet
 
     index = parquet.read_metadata(file)

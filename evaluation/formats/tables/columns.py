@@ -18,9 +18,11 @@ from numpy.typing import NDArray
 from evaluation.errors import FileError, examples
 from evaluation.formats.fields import column_key, excerpt
 from evaluation.formats.source import Lines, Source, SourceLike, as_source
-from evaluation.formats.tables.arrow import plain_table
+from evaluation.formats.tables.arrow import parquet_columns
 from evaluation.formats.tables.json_arrays import streamed_lines
-from evaluation.formats.tables.layouts import Layout
+from evaluation.formats.tables.json_records import json_cell
+from evaluation.formats.tables.layouts import Layout, is_known
+from evaluation.formats.tables.plain_blocks import NotPlainError, plain_blocks
 from evaluation.formats.tables.records import Records
 
 #: What `Columns` calls the column that the caller asked for by its own name.
@@ -86,13 +88,42 @@ class Columns:
 def read_columns(file: SourceLike, layouts: Sequence[Layout], extra: str | None = None) -> Columns:
     """Read a file. The column called `extra` is read too, although no layout has it."""
     source = as_source(file)
-    if not isinstance(file, Source) and (
-        table := plain_table(Path(file), layouts, MOST_ROWS, extra)
-    ):
-        # Some JSON has a shape that only the reader of rows understands.
-        with suppress(FileError):
-            return given_columns(source.name, table, layouts, extra)
+    if not isinstance(file, Source) and Path(file).is_file():  # so it can be read a second time
+        with suppress(FileError, NotPlainError):  # reading row by row finds the first fault
+            if table := parquet_columns(Path(file), MOST_ROWS, extra):
+                return given_columns(source.name, table, layouts, extra)
+            return _read_blocks(source, layouts, extra)
     return _read_rows(source, layouts, extra)
+
+
+def _read_blocks(source: Source, layouts: Sequence[Layout], extra: str | None) -> Columns:
+    lines, is_array = streamed_lines(source)
+    records = _open(source, layouts, lines, extra)
+    first_row, fields = next(iter(records), (None, []))
+    if first_row is None or (extra is not None and not records.is_named):
+        raise NotPlainError
+    numberings = [defaultdict[object, int](count().__next__) for _ in fields]
+    codes: list[list[int]] = [[] for _ in fields]
+    numbers: list[int] = []
+    for rows, block in plain_blocks(records, streamed_lines(source)[0], first_row, len(fields)):
+        try:
+            for number_of, own, cells in zip(numberings, codes, block, strict=True):
+                own += map(number_of.__getitem__, cells)
+        except TypeError:  # a cell of JSON holds a list or an object
+            raise NotPlainError from None
+        numbers += rows
+        _check_length(source, len(numbers))
+    found = {
+        name: _cleaned([json_cell(source, None, name, cell) for cell in cells], np.array(own))
+        for name, cells, own in zip(records.columns, numberings, codes, strict=False)
+    }
+    # An empty row and a repeated header must be left out. Both show in the first column.
+    first = found[records.columns[0]].values
+    if any(not value[-1:].isdigit() and (not value or is_known(value)) for value in first):
+        raise NotPlainError
+    if not records.is_named and any("" in column.values for column in found.values()):
+        raise NotPlainError  # with no header, a row that ends in an empty cell is a shorter row
+    return Columns(records, found, None if is_array else np.array(numbers, np.intp))
 
 
 def _read_rows(source: Source, layouts: Sequence[Layout], extra: str | None) -> Columns:

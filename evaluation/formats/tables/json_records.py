@@ -30,7 +30,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> Record:
 
 
 # Numbers stay as written, because ids are text. Python writes NaN for a missing number.
-_DECODER = json.JSONDecoder(
+DECODER = json.JSONDecoder(
     object_pairs_hook=_without_repeats,
     parse_int=str,
     parse_float=str,
@@ -117,7 +117,7 @@ def _records_under(key: str, value: Any, layouts: Sequence[Layout]) -> Iterator[
 
 def _parsed(source: Source, first_line: int, text: str, expected: str) -> Any:
     try:
-        value = _DECODER.decode(text)
+        value = DECODER.decode(text)
     except json.JSONDecodeError as error:
         problem = f"expected {expected} ({error.msg.removesuffix(' at')} at column {error.colno})."
         raise source.error(first_line + error.lineno - 1, problem) from error

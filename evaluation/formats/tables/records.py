@@ -68,12 +68,12 @@ class Records:
         self.header: list[str] = []
         self._decimal_marks: set[str] = set()
         (_, first), self._lines = with_first_line(lines or source.raw_lines())
-        self._is_json = JSON_START.match(first) is not None
+        self.is_json = JSON_START.match(first) is not None
         separators = _SEPARATORS.strip(" " * prose)
-        text = iter(()) if self._is_json else self._lines
+        text = iter(()) if self.is_json else self._lines
         self.table = open_table(source, text, partial(is_header, layouts), separators)
         #: Whether the file names its columns.
-        self.is_named = self._is_json or bool(self.table.header)
+        self.is_named = self.is_json or bool(self.table.header)
 
     def name_of(self, column: str) -> str:
         """Return the column's name as the file spells it, quoted for a message."""
@@ -81,7 +81,7 @@ class Records:
 
     def __iter__(self) -> Fields:
         if self.is_named:
-            return self._from_json() if self._is_json else self._by_name()
+            return self._from_json() if self.is_json else self._by_name()
         return self._by_position() if self.table.sample else iter(())
 
     def take_header(self, number: int | None, header: list[str]) -> None:

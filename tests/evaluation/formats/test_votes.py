@@ -7,9 +7,12 @@ import threading
 
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from evaluation import InputError, Preference, read_votes
 from evaluation.formats import limits
+from evaluation.formats.source import as_source
 from evaluation.formats.tables import arrow, columns
 
 ARENA = [
@@ -32,12 +35,53 @@ def listed(votes):
     ]
 
 
-@pytest.fixture(params=["by rows", "with Arrow"])
+@pytest.fixture(params=["by rows", "in blocks"])
 def read(request, write, monkeypatch):
-    """Read a file's content as a small file is read, and as a large one is."""
-    if request.param == "with Arrow":
-        monkeypatch.setattr(arrow, "SMALLEST_BYTES", 1)
-    return lambda content, **options: read_votes(write(content), **options)
+    """Read a file's content as an upload is read, and as a large file on the disk is."""
+    monkeypatch.setattr(arrow, "SMALLEST_BYTES", 1)
+    as_given = as_source if request.param == "by rows" else str
+    return lambda content, **options: read_votes(as_given(write(content)), **options)
+
+
+@st.composite
+def untidy_files(draw):
+    """Draw a few votes in one form, and then spoil a cell or add a line here and there."""
+    header = [*draw(st.sampled_from([["topic"], ["note", "topic"], []])), "left", "right", "winner"]
+    rows = [["q1", "q2", "x", "y", "x"][-len(header) :] for _ in range(draw(st.integers(1, 25)))]
+    odd = [
+        "",
+        " ",
+        " y ",
+        "#",
+        '"',
+        '"x"',
+        "é",
+        "left",
+        "Topic",
+        "tie",
+        "a,b",
+        "a\tb",
+        "x y",
+        "\xa0",
+    ]
+    for _ in range(draw(st.integers(0, 2))):
+        draw(st.sampled_from(rows))[draw(st.integers(0, len(header) - 1))] = draw(
+            st.sampled_from(odd)
+        )
+    if separator := draw(st.sampled_from([",", ";", "\t", " ", None])):
+        lines = [separator.join(row) for row in [header] * draw(st.booleans()) + rows]
+        others = [separator * n for n in range(5)] + [separator.join(header).title(), "x", "# note"]
+        others += [f"{lines[-1]}{separator}w", lines[-1].rpartition(separator)[0]]
+    else:
+        records = [dict(zip(header, row, strict=True)) for row in rows]
+        lines = list(map(json.dumps, records))
+        changes = [{"status": "rejected"}, {"more": [1]}, {"left": None}, {"left": ["x"]}]
+        others = [json.dumps(records[0] | each) for each in [*changes, {"left": "\ud800"}]]
+        others += ["", " ", "{}", "7", "{", "# note", f"{lines[0]},{lines[0]}", f"[{lines[0]}]"]
+        others += [f'{{"data": [{lines[0]}]}}', f'{lines[0][:-1]}, "left": "z"}}']
+    for _ in range(draw(st.integers(0, 2))):
+        lines.insert(draw(st.integers(0, len(lines))), draw(st.sampled_from(others)))
+    return "\n".join(lines)
 
 
 FORMS = {
@@ -67,7 +111,7 @@ def test_every_form_gives_the_same_votes(read, form):
     assert votes.sides_known
 
 
-@pytest.mark.parametrize("form", ["lines", "csv", "parquet"])
+@pytest.mark.parametrize("form", ["lines", "gzip", "array", "csv", "excel", "parquet"])
 def test_a_large_plain_file_is_not_read_row_by_row(write, monkeypatch, form):
     monkeypatch.setattr(arrow, "SMALLEST_BYTES", 1)
     monkeypatch.delattr(columns, "_read_rows")
@@ -121,6 +165,28 @@ def test_systems_that_are_named_like_dates_keep_their_names(read):
     assert read(f"{row}\n{row}\n").systems == ("2025-01-01", "2025-02-01")
 
 
+def test_numbers_in_json_stay_as_they_are_written(read):
+    ids = [str(2**64), str(2**64 + 1)]
+    row = '{"topic": %s, "left": 1.1, "right": 1.10, "winner": "right"}\n'
+    votes = read("".join(row % each for each in ids))
+    assert listed(votes) == [(each, "1.1", "1.10", 0) for each in ids]
+
+
+@settings(max_examples=200, derandomize=True, database=None, deadline=None)
+@given(untidy_files())
+def test_blocks_and_rows_give_the_same_votes_warnings_and_refusals(tmp_path_factory, content):
+    path = tmp_path_factory.getbasetemp() / "untidy votes"
+    path.write_text(content, encoding="utf-8")
+
+    def outcome(file):
+        try:
+            return listed(read_votes(file, warn=(warnings := []).append)), warnings
+        except InputError as error:
+            return str(error)
+
+    assert outcome(path) == outcome(as_source(path))
+
+
 def test_names_that_look_the_same_are_one_system_and_others_that_are_close_get_a_warning(read):
     with pytest.warns(UserWarning, match="'GPT', 'gpt' count as different systems"):
         votes = read("left,right,winner\nZoë 2,gpt,Zoe\u0308\u00a02\nGPT,Zoë  2,GPT\n")
@@ -151,11 +217,11 @@ def test_a_pipe_is_read_once(tmp_path):
 
 def test_frames_and_lists_are_read_as_files_are():
     tuples = [tuple(row.values()) for row in ARENA]
-    for given in (
+    for votes in (
         *(FRAME, FRAME.astype({"question_id": float}), FRAME.astype("category"), CHATTY),
         *(tuples, iter(tuples), FRAME.itertuples(), [Preference(*row) for row in tuples]),
     ):
-        assert listed(read_votes(given)) == VOTES
+        assert listed(read_votes(votes)) == VOTES
     assert listed(read_votes([row[1:] for row in tuples])) == NO_IDS
 
 
