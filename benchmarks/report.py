@@ -26,7 +26,8 @@ _FOR_THE_LEADERBOARD = _LATEST + (
 _FOR_THE_TAB = (
     _LATEST + "from judging.reports import cache; cache.refresh_report(campaign=campaign)"
 )
-_STUDIES = ("small", "yan", "pool-200", "pool-2000", "pool-5000", "yan-ten-times")
+_QUICK_STUDIES = ("small", "yan-first-300", "yan-random-300", "yan")
+_STUDIES = (*_QUICK_STUDIES, "pool-200", "pool-2000", "pool-5000", "yan-ten-times")
 #: Release 0.1.0 would take a quarter of an hour for this study.
 _LARGEST_POOL = "pool-5000"
 
@@ -51,7 +52,7 @@ def main() -> None:
     with TemporaryDirectory() as name:
         folder = Path(name)
         small, yan = generated(folder / "small", topics=10, pool=10), yans_study(data, folder)
-        studies = {"small": small, "yan": yan}
+        studies = {"small": small, "yan": yan, **parts_of_yans_study(yan, folder)}
         for pool in (200, 2000, 5000):
             studies[f"pool-{pool}"] = generated(folder / str(pool), topics=1, pool=pool)
         studies["yan-ten-times"] = with_copied_topics(yan, folder / "copies", copies=10)
@@ -66,7 +67,7 @@ def main() -> None:
                 "the leaderboard": run(_SOURCE, folder, "shell", "-c", _FOR_THE_LEADERBOARD),
                 "the Report tab": run(_SOURCE, folder, "shell", "-c", _FOR_THE_TAB),
             }
-            if files in (small, yan):
+            if study in _QUICK_STUDIES:
                 costs["--svg-only"] = run(_SOURCE, folder, *report, "--svg-only")
             sources = {"all formats": _SOURCE}
             if other and study != _LARGEST_POOL:
@@ -116,6 +117,16 @@ def yans_study(data: Path, folder: Path) -> list[object]:
         *("--prefs", folder / "thesis.prefs", "--best", crowd / "Combined-I+II.qrels"),
         *("--qrels", trec / "qrels.txt", "--runs", *sorted((trec / "runs").iterdir())),
     ]
+
+
+def parts_of_yans_study(options: list[object], folder: Path) -> dict[str, list[object]]:
+    """Return the options that import 300 of its judgments, with its qrels and runs, by name."""
+    lines = (folder / "thesis.prefs").read_text().splitlines(keepends=True)
+    parts = {"yan-first-300": lines[:300], "yan-random-300": random.Random(0).sample(lines, 300)}
+    for name, part in parts.items():
+        (folder / name).write_text("".join(part))
+    qrels_and_runs = options[options.index("--qrels") :]
+    return {name: ["--prefs", folder / name, *qrels_and_runs] for name in parts}
 
 
 def generated(folder: Path, *, topics: int, pool: int) -> list[object]:
