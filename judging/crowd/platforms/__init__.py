@@ -1,5 +1,7 @@
 """The crowd platforms: one class for each way of hiring and paying crowd workers.
 
+The docstring of `judging.crowd` explains the words publication, offer, place and assignment.
+
 To add a platform:
 
 1. Write a subclass of `base.ApiPlatform` if prefbest hires and pays through an API, as in
@@ -25,12 +27,16 @@ To add a platform:
    search tests/ for `"prolific"`, `"mturk"` and `PROLIFIC_TOKEN`, and add yours wherever those are
    in a table, a list or a branch.
 
-All platforms share one limit on the days for review, `AUTO_APPROVAL`. The texts about back pay and
-the worst case name Prolific, so reword them if another platform sets `enforces_floor` or
-`limits_rejections`. The page templates/crowd/preview.html names Mechanical Turk's HIT, so reword it
-if another platform provides `is_preview`. A platform with `enforces_floor` also calls
-`remember(adjusted=True)` on its publication once the back pay has been paid, which ends the notice
-about it.
+All platforms share one limit on the days for review, `AUTO_APPROVAL`. Three things need more work:
+
+- A platform that sets `enforces_floor` demands back pay, which is extra pay for tasks that took
+  so long that they paid less than its lowest hourly rate. Once that is paid, your class calls
+  `remember(adjusted=True)` on its publication, which ends the notice about it.
+- A platform that sets `enforces_floor` or `limits_rejections` can charge more than the tasks' pay.
+  docs/explanation/payments.md says how prefbest allows for that. The texts about it in
+  judging/crowd/notices.py and judging/crowd/payments/explanations.py name Prolific, so reword them.
+- A platform that provides `is_preview` shows templates/crowd/preview.html. That page names
+  Mechanical Turk's HIT, so reword it.
 
 `errors` has the exceptions that a platform must raise. For an HTTP error, their message has the
 form "Prolific answered 404: the reason". `retrying` repeats failed calls, and `endpoints` checks an
