@@ -52,8 +52,7 @@ def run_trial(
             assessor.request("GET", assessor.path)
         arrived = time.monotonic() + warm_up
         samples = _judge(assessors, until=arrived + seconds)
-        # On a busy machine, granian may warn at its stop about a process that has already ended.
-        complaints = server.complaints()
+    complaints = server.complaints()
     steps = [step for each in assessors for step in each.steps if step.began >= arrived]
     answers = [step for step in steps if step.pair]
     span = np.quantile([step.began for step in answers], [0, 1])

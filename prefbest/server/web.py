@@ -16,9 +16,7 @@ from contextlib import suppress
 from copy import deepcopy
 from functools import partial
 from importlib import import_module
-from multiprocessing.process import BaseProcess
 from pathlib import Path
-from typing import cast
 from urllib.parse import urlsplit
 
 from django.conf import settings
@@ -32,6 +30,7 @@ from judging.access.links import serving_at
 from judging.web.bodies import IDLE_SECONDS, Message, Send, receive_whole_request
 from prefbest.config.home import make_home
 from prefbest.config.logs import Formatter, log_as
+from prefbest.server import stopping
 from prefbest.server.open_files import make_room_for
 from prefbest.server.threads import Threads
 
@@ -42,7 +41,6 @@ DEFAULT_THREADS = 3
 
 # For each process. A browser keeps several open.
 _CONNECTIONS = 900
-_STOP_SECONDS = 5
 # While one thread computes, another waits this long for the interpreter after each query and each
 # row. With Python's usual 5 ms, an operator's upload would make submitting a task take seconds.
 _SWITCH_SECONDS = 0.0003
@@ -112,10 +110,10 @@ class Server:
             backpressure=make_room_for(_CONNECTIONS, threads=threads + 1),
             respawn_failed_workers=True,
             respawn_interval=0,
-            workers_kill_timeout=_STOP_SECONDS,
             log_level=LogLevels.warning,
             log_dictconfig=deepcopy(settings.LOGGING),
         )
+        granian.on_startup(stopping.limit_time_to_stop)
         if sys.platform != "win32":
             # Granian reloads on SIGHUP, so closing the terminal would leave the server running.
             hangup = signal.getsignal(signal.SIGHUP)
@@ -152,7 +150,7 @@ class Server:
 
 def start_web_process() -> Callable[..., Awaitable[None]]:
     """Set up a new web process and return its ASGI application. Granian calls this."""
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    threading.Thread(target=stopping.exit_with_parent, daemon=True).start()
     # Skip Python's teardown, during which granian's native threads sometimes crash noisily.
     atexit.register(os._exit, 0)
     part, host, scheme, threads = json.loads(os.environ[_ARGUMENTS])
@@ -179,17 +177,12 @@ async def asgi_application(
         await receive_whole_request(site, scheme, scope, receive, send)
         return
     await receive()
+    stopping.heed_only_first_sigterm()
     await send({"type": "lifespan.startup.complete"})
     await receive()
     # A thread needs the event loop to finish its response, even if the client has all of it.
     await asyncio.to_thread(site.shutdown)
     await send({"type": "lifespan.shutdown.complete"})
-
-
-def _exit_with_parent() -> None:
-    """End this web process when `serve` ends, even by SIGKILL."""
-    cast(BaseProcess, multiprocessing.parent_process()).join()
-    os._exit(0)
 
 
 def _parse_bind(bind: str) -> tuple[str, int]:

@@ -90,9 +90,10 @@ def test_every_child_process_ends_with_the_server(site, number):
         assert site.select("SELECT part FROM judging_heartbeat") == []
 
 
-def test_a_web_process_keeps_its_event_loop_until_its_threads_have_finished():
+def test_a_web_process_keeps_its_event_loop_until_its_threads_have_finished(monkeypatch):
     """Otherwise a thread waits for ever to end its response, and the process has to be killed."""
     events, threads = [], Threads(None, for_others=1)
+    monkeypatch.setattr(signal, "signal", lambda *_: None)  # pytest keeps its own handlers
 
     async def record(message):
         events.append(message["type"])

@@ -191,3 +191,17 @@ def test_an_idle_connection_does_not_delay_a_stop(migrated_site):
             for process in [*listening_processes(site), site.server]:  # as Ctrl-C reaches them all
                 os.kill(process.pid, signal.SIGINT)
             assert (site.server.wait(30), site.errors) == (0, "")
+
+
+def test_a_web_process_leaves_ctrl_c_to_serve_and_is_killed_if_it_does_not_stop(migrated_site):
+    with migrated_site as site:
+        site.serve("serve", "--only", "web", "--processes", "1")
+        [process] = listening_processes(site)
+        process.send_signal(signal.SIGINT)
+        assert httpx.get(f"{site.url}/healthz", trust_env=False).status_code == 200
+        assert listening_processes(site) == [process]
+        process.suspend()
+        assert site.stop() == 0
+        assert not process.is_running()
+        [warning] = site.errors.splitlines()
+        assert "A web process did not stop within 5 seconds, and is killed" in warning
