@@ -22,6 +22,8 @@ def parquet_columns(path: Path, most_rows: int, extra: str | None) -> dict[str, 
         return None  # Reading row by row names the fault.
     if table is None or len(set(table.column_names)) < table.num_columns:
         return None
+    if all(column.null_count for column in table.columns):
+        return None  # It may have an empty row, which reading row by row leaves out.
     return {name: table[name] for name in table.column_names}
 
 

@@ -126,12 +126,13 @@ def _parsed(source: Source, first_line: int, text: str, expected: str) -> Any:
         raise source.error(None if "\n" in text else first_line, problem) from error
     except RecursionError:
         raise source.too_deep(first_line) from None
-    if text.count("[") + text.count("{") > limits.NESTING and _depth(value) > limits.NESTING:
+    if text.count("[") + text.count("{") > limits.NESTING and depth_of(value) > limits.NESTING:
         raise source.too_deep(first_line)
     return value
 
 
-def _depth(value: Any) -> int:
+def depth_of(value: Any) -> int:
+    """Return how many levels of lists and objects a value has."""
     depth, level = 0, [value]
     while level := [each for each in level if isinstance(each, list | dict)]:
         depth += 1

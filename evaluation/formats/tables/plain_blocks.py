@@ -9,8 +9,9 @@ from collections.abc import Iterator, Sequence
 from itertools import dropwhile, islice, repeat
 from operator import itemgetter
 
+from evaluation.formats import limits
 from evaluation.formats.source import Lines
-from evaluation.formats.tables.json_records import DECODER
+from evaluation.formats.tables.json_records import DECODER, depth_of
 from evaluation.formats.tables.layouts import is_known
 from evaluation.formats.tables.records import Records
 
@@ -46,11 +47,15 @@ def _of_text(records: Records, lines: Sequence[str], width: int) -> list[list[ob
 
 
 def _of_json(records: Records, lines: Sequence[str]) -> list[list[object]]:
+    text = ",".join(lines)
     try:
-        rows = DECODER.decode(f"[{','.join(lines)}]")
+        rows = DECODER.decode(f"[{text}]")
     except (json.JSONDecodeError, KeyError, RecursionError):
         raise NotPlainError from None
     if len(rows) != len(lines) or set(map(type, rows)) != {dict}:
+        raise NotPlainError
+    inner_brackets = text.count("[") + text.count("{") - len(rows)
+    if inner_brackets >= limits.NESTING and max(map(depth_of, rows)) > limits.NESTING:
         raise NotPlainError
     if any(map(is_known, set().union(*rows).difference(records.header))):
         raise NotPlainError

@@ -96,6 +96,7 @@ FORMS = {
     "joined files": FRAME[:1].to_csv(index=False) + FRAME[1:].to_csv(index=False),
     "comment": FRAME.to_csv(index=False) + "#9,a,b,tie\n",
     "parquet": pd.DataFrame(CHATTY).astype({"question_id": int}).to_parquet(),
+    "parquet with an empty row": FRAME.reindex([0, 9, 1, 2]).to_parquet(index=False),
     "names": "7\tgpt-4\tClaude 2\tgpt-4\tw1\n7\tllama\tgpt-4\tgpt-4\n"
     "8\tClaude 2\tllama\tequal\tw2\n",
     "one-hot": "question_id,model_a,model_b,prompt,winner_model_a,winner_model_b,winner_tie\n"
@@ -163,6 +164,16 @@ def test_a_column_that_only_later_records_have_is_read(read):
 def test_systems_that_are_named_like_dates_keep_their_names(read):
     row = json.dumps({"left": "2025-01-01", "right": "2025-02-01", "winner": "left"})
     assert read(f"{row}\n{row}\n").systems == ("2025-01-01", "2025-02-01")
+
+
+def test_an_unused_value_may_be_nested_up_to_the_limit(read):
+    def votes(levels):
+        row = '{"left": "a", "right": "b", "winner": "a", "more": %s}\n'
+        return row % 0 + row % ("[" * (levels - 1) + "]" * (levels - 1))
+
+    assert len(listed(read(votes(limits.NESTING)))) == 2
+    with pytest.raises(InputError, match=f"line 2: .*{limits.NESTING}"):
+        read(votes(limits.NESTING + 1))
 
 
 def test_numbers_in_json_stay_as_they_are_written(read):
