@@ -10,16 +10,21 @@ from functools import partial
 from multiprocessing.process import BaseProcess
 from typing import Any, cast
 
+import granian.log
+
 logger = logging.getLogger(__name__)
 
 _STOP_SECONDS = 5
+#: Granian's own time limit, for when it stops without a signal because its processes keep crashing.
+GRANIANS_LIMIT = 2 * _STOP_SECONDS
 
 
 def limit_time_to_stop() -> None:
     """Make a signal to stop `serve` also start a timer. Call this after granian sets its handlers.
 
-    Granian's own time limit is not used, because it also warns about processes that have ended.
+    The timer's warning replaces granian's, which is sometimes given for a process that has ended.
     """
+    granian.log.logger.addFilter(lambda record: "gracefully stop" not in record.getMessage())
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, partial(_stop_in_time, signal.getsignal(number)))
 

@@ -110,6 +110,7 @@ class Server:
             backpressure=make_room_for(_CONNECTIONS, threads=threads + 1),
             respawn_failed_workers=True,
             respawn_interval=0,
+            workers_kill_timeout=stopping.GRANIANS_LIMIT,
             log_level=LogLevels.warning,
             log_dictconfig=deepcopy(settings.LOGGING),
         )

@@ -9,7 +9,7 @@ import socket
 import sqlite3
 import subprocess
 import time
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from functools import partial
 
 import httpx
@@ -191,6 +191,24 @@ def test_an_idle_connection_does_not_delay_a_stop(migrated_site):
             for process in [*listening_processes(site), site.server]:  # as Ctrl-C reaches them all
                 os.kill(process.pid, signal.SIGINT)
             assert (site.server.wait(30), site.errors) == (0, "")
+
+
+def test_serve_ends_if_its_web_processes_keep_crashing_although_one_is_frozen(migrated_site):
+    with migrated_site as site:
+        site.serve("serve", "--only", "web", "--processes", "2")
+        wait_until(lambda: len(listening_processes(site)) == 2)
+        frozen = listening_processes(site)[0]
+        frozen.suspend()
+
+        def crash_the_other():
+            with suppress(psutil.NoSuchProcess):
+                for child in psutil.Process(site.server.pid).children():
+                    if child != frozen and "--multiprocessing-fork" in child.cmdline():
+                        child.kill()
+            return site.server.poll() is not None
+
+        wait_until(crash_the_other)
+        assert (site.server.returncode, frozen.is_running()) == (1, False)
 
 
 def test_a_web_process_leaves_ctrl_c_to_serve_and_is_killed_if_it_does_not_stop(migrated_site):
