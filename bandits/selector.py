@@ -18,7 +18,8 @@ Choose the base class by how the algorithm asks for duels:
 - In rounds that must each be answered in full: subclass `base.rounds.RoundSelector`. Provide
   `_plan`, `standings` and `forecast`. See `selectors/clarke.py`.
 - In any other way: subclass `Selector`. Provide `ask`, `tell`, `withdraw`, `outcome`, `done`,
-  `standings`, `forecast`, `_save_progress` and `_load_progress`. See `selectors/adaptive.py`.
+  `standings`, `forecast`, `_save_progress` and `_load_progress`. To run a campaign, it also needs
+  `skip`, and `add_items` and `remove_items` for edits of the pool. See `selectors/adaptive.py`.
 
 An algorithm that compares more than two items at once has another contract, in `base/sets.py`.
 """
