@@ -94,6 +94,7 @@ class RoundSelector(Selector):
         return int(self._affordable(self._planned() - self._asked))
 
     def _affordable(self, duels: float) -> float:
+        """Return how many of that many further duels the budget allows."""
         return duels if self.budget is None else min(duels, max(0, self.budget - self._asked))
 
     def ask(self, limit: int | None = None) -> list[Duel]:

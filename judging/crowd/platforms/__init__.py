@@ -12,7 +12,8 @@ To add a platform:
 2. Add the class to `PLATFORMS` below, under a name of at most 10 characters. The Crowd page and
    the `publish` command then offer it.
 3. Name in `options` the fields of `Publication` that the operator may set. If it needs a new field,
-   make a migration, and add the field to `CrowdTerms` in prefbest/client/settings.py too.
+   make a migration, and add the field to `CrowdTerms` in prefbest/client/settings.py too. Do not
+   reuse a field whose help text names one platform, since it is checked by that platform's rules.
 4. The variable PREFBEST_<NAME>_ENDPOINT replaces `default_endpoint`. Set it to http://127.0.0.1:0
    in tests/settings.py, so that no test can reach the real platform. List it in docker-compose.yml
    and docs/reference/settings.md.
@@ -26,9 +27,13 @@ To add a platform:
    tests of hiring and paying then run against it. They need its own prices and names of calls, so
    search tests/ for `"prolific"`, `"mturk"` and `PROLIFIC_TOKEN`, and add yours wherever those are
    in a table, a list or a branch.
+8. Name it for users wherever the others are listed: search docs/, prefbest/ and judging/web/ for
+   `mturk` and `Mechanical Turk`.
 
-All platforms share one limit on the days for review, `AUTO_APPROVAL`. Three things need more work:
+Four kinds of platform need more work:
 
+- prefbest assumes that a platform pays for any submission that is not reviewed within 21 days. If
+  yours has another limit, make `AUTO_APPROVAL` in judging/crowd/models.py depend on the platform.
 - A platform that sets `enforces_floor` demands back pay, which is extra pay for tasks that took
   so long that they paid less than its lowest hourly rate. Once that is paid, your class calls
   `remember(adjusted=True)` on its publication, which ends the notice about it.
