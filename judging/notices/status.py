@@ -63,6 +63,7 @@ def _add_verdict(campaign: Campaign, facts: dict[str, Any]) -> None:
         systems=board.records(),
         leaderboard_notes=list(board.notes),
         identical_ties=len(board.votes) - len(comparison.votes),
+        reused_votes=comparison.reused_votes,
     )
     for model in facts["models"]:
         own = by_models.get(model["label"])

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from judging.reports.systems.rendering import ComparisonRendering
 
 # Raise this when the same judgments give another report, so that stored ones are computed again.
-_METHOD_VERSION = 10
+_METHOD_VERSION = 11
 _SHORTEST_PAUSE = timedelta(seconds=30)
 # This limits a report to about a twentieth of a processor core while people judge.
 _PAUSE_PER_SECOND_OF_WORK = 20

@@ -142,6 +142,11 @@ class Comparison:
         self.rows = sorted([*judged, *self._stand_ins(judged)], key=lambda row: row.judgment_id)
         self.votes = self.as_votes(row[:4] for row in self.rows)
 
+    @property
+    def reused_votes(self) -> int:
+        """How many of the votes come from a judgment that was given for other systems."""
+        return sum(row.stands_in for row in self.rows)
+
     def _read_votes(self) -> list[Vote]:
         given_for, rows = systems_of_judgments(self.campaign), []
         for row in self.campaign.judgments.order_by("pk").values_list(

@@ -69,8 +69,9 @@ def _comparison_paragraphs(campaign: Campaign) -> list[str]:
         f"to {aims[campaign.goal]}. Two systems count as equal if each one's share of their votes "
         f"is shown to be within {campaign.margin:g} of a half. Assessors were asked: "
         f"“{campaign.criterion}”",
-        "A dueling bandit chose which two systems met, and each pair of systems took the questions "
-        "in a random order of its own. The verdict stays valid however often it is looked at, so "
+        "A dueling bandit, which is an algorithm that learns from the votes so far, chose which "
+        "two systems met. Each pair of systems took the questions in a random order of its own. "
+        "The verdict stays valid however often it is looked at, so "
         "the campaign could stop as soon as it was settled. At most "
         f"{count_of(campaign.max_per_pair, 'judgment')} could count for any two answers{budget}.",
     ]
@@ -78,8 +79,10 @@ def _comparison_paragraphs(campaign: Campaign) -> list[str]:
     if texts < answers:
         paragraphs.append(
             "Where two systems gave identical answers, the question counted as a tie when its turn "
-            "came, and nobody was asked. Where the turn came for two texts that an invited or "
-            "named assessor had judged for other systems, that judgment was reused for these."
+            "came, and nobody was asked. Those two systems could also each meet a third on that "
+            "question, with the same pair of texts. If an invited or named assessor had judged "
+            "that pair, or it had reached its limit of judgments, the second meeting reused a "
+            "judgment of the first as its vote."
         )
     if edits := describe_edits(campaign):
         paragraphs.append(edits)

@@ -102,6 +102,7 @@ class ComparisonRendering:
             "splits": self._splits,
             "models": self._models,
             "identical": len(results.votes) - len(results.details),
+            "reused": results.comparison.reused_votes,
             "figure_formats": self.figure_formats,
             "version": version("prefbest"),
         }

@@ -1,5 +1,6 @@
 """The `create` command."""
 
+import shlex
 from typing import Any
 
 from django.core.management.base import CommandParser
@@ -113,7 +114,8 @@ class Command(base.Command):
         )
         self.write_lines(comparisons.creation_lines(campaign, draft, summary))
         if not options["dry_run"]:
-            self.stdout.write("To forecast how many judgments that takes, run prefbest plan.")
+            command = f"prefbest plan {shlex.quote(campaign.name)}"
+            self.stdout.write(f"To forecast how many judgments that takes, run: {command}")
         if files.test_pairs:
             self.show_test_pair(draft.test_pairs[0])
 

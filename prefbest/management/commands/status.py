@@ -96,6 +96,8 @@ def _comparison_lines(status: dict[str, Any]) -> Iterator[str]:
     )
     if ties := status["identical_ties"]:
         yield f"Identical  {count_of(ties, 'tie')} between identical answers, which nobody judged"
+    if reused := status["reused_votes"]:
+        yield f"Reused     {count_of(reused, 'vote')} from other systems that gave the same answers"
     if status["budget"] is None:
         yield "Budget     none, because judging stops by itself"
 

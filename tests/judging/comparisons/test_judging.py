@@ -169,6 +169,10 @@ def test_a_lone_assessor_is_not_asked_twice_and_a_shared_text_biases_no_system()
     wins = [row for row in rows if (row.left == "copy") == row.score]
     assert (len(rows), len(wins)) == (40, 20)
     assert [row for row in rows if row.stands_in] == wins
+    facts = campaign_status(campaign).facts
+    kinds = [facts[kind] for kind in ("judgments", "identical_ties", "reused_votes")]
+    votes = sum(row["wins"] + row["ties"] + row["losses"] for row in facts["systems"]) / 2
+    assert (sum(kinds), kinds[-1]) == (votes, 20)
 
 
 def test_a_reported_pair_is_passed_over_until_the_report_is_dismissed():

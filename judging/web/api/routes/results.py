@@ -120,6 +120,7 @@ class CampaignStatus(Reply):
     systems: list[Standing] = unchanged("The leaderboard, best first.")
     leaderboard_notes: list[str] = unchanged()
     identical_ties: int = unchanged("The ties between identical answers, which nobody judged.")
+    reused_votes: int = unchanged("The votes that reuse a judgment given for other systems.")
 
 
 @router.get(f"{CAMPAIGN}/status", response={200: CampaignStatus, 202: Pending})

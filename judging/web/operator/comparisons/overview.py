@@ -37,6 +37,7 @@ def verdict_page(request: HttpRequest, campaign: Campaign) -> HttpResponse:
         rows=[_row(standing, reach) for standing in board],
         board=board,
         identical_ties=len(board.votes) - len(comparison.votes),
+        reused_votes=comparison.reused_votes,
         totals=current.totals(),
         finish=finish_time(campaign, current),
         reasons=operator_notices(campaign),
