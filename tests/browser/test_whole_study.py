@@ -142,9 +142,12 @@ def test_a_study_survives_edits_a_broken_passage_and_an_exclusion(site, new_page
     look("problems")
     click("Correct or drop this passage")
     assert words(page.get_by_label("Text", exact=True).input_value()) == broken
+    # The pair is random, and some passages have identical copies, which are dropped with them.
+    texts = site.select("SELECT text FROM judging_item, json_each(doc_ids)")
+    copies = list(map(words, texts)).count(broken)
     click("Preview dropping the passage", "button")
     look("edit-passage")
-    make_the_edit("1 passage dropped")
+    make_the_edit("1 passage dropped" if copies == 1 else f"{copies} passages dropped")
 
     team.work(until=lambda: site.select("SELECT count(*) FROM judging_judgment")[0] > 80)
     click("Correct or drop", within=row_of("Typo"))
