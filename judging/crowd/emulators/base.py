@@ -140,7 +140,10 @@ class ApiEmulator(Emulator):
     - call `charge` for each approval and each bonus, since `rehearse` checks the ledger by those;
     - refuse to spend more than `funds`, with the word "funds" in its message;
     - refuse every call while `revoked` is set, with the word "invalid" in its message;
-    - list at most `page_size` submissions in one reply.
+    - list at most `page_size` submissions in one reply;
+    - override `follow`, if the platform's `exit` sends a crowd worker with no finished task to an
+      address, so that opening it gives the place back. Without such an address, prefbest's page
+      must say "return" or "give your place back", which is what `leave` looks for.
     """
 
     def __init__(self, seed: int = 0) -> None:
@@ -212,13 +215,19 @@ class ApiEmulator(Emulator):
         """Return the name of the API operation, or None if a browser is asking for a page."""
 
     @abstractmethod
-    def api(self, operation: str, call: Call) -> Answer: ...
+    def api(self, operation: str, call: Call) -> Answer:
+        """Carry out an operation, and return the reply that the platform's API would give."""
 
     @abstractmethod
-    def page(self, call: Call) -> Answer: ...
+    def page(self, call: Call) -> Answer:
+        """Return one of the platform's pages for crowd workers.
+
+        Only the tests with a real browser open these, so without such a test a 404 is enough.
+        """
 
     @abstractmethod
-    def failure(self, fault: Fault) -> Answer: ...
+    def failure(self, fault: Fault) -> Answer:
+        """Return the platform's reply for `Fault.SERVER_ERROR` or `Fault.THROTTLED`."""
 
 
 def to_the_cent(amount: Decimal) -> Decimal:

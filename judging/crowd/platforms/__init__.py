@@ -26,7 +26,7 @@ To add a platform:
 7. In tests/judging/crowd/conftest.py, write a fixture with the platform's name. The shared
    tests of hiring and paying then run against it. They need its own prices and names of calls, so
    search tests/ for `"prolific"`, `"mturk"` and `PROLIFIC_TOKEN`, and add yours wherever those are
-   in a table, a list or a branch.
+   in a table, a list or a branch. Leave tests/support/tiers.py alone, or CI would skip your tests.
 8. Name it for users wherever the others are listed: search docs/, prefbest/ and judging/web/ for
    `mturk` and `Mechanical Turk`.
 
