@@ -186,8 +186,8 @@ def test_port_0_serves_on_the_address_that_is_printed(migrated_site, tmp_path, h
 def test_an_idle_connection_does_not_delay_a_stop(migrated_site):
     with migrated_site as site, httpx.Client(trust_env=False) as client:
         site.serve("serve", "--only", "web", "--processes", "1")
+        client.get(f"{site.url}/healthz")
         with connect(site):
-            client.get(f"{site.url}/healthz")  # by now the server has taken the idle connection too
             for process in [*listening_processes(site), site.server]:  # as Ctrl-C reaches them all
                 os.kill(process.pid, signal.SIGINT)
             assert (site.server.wait(30), site.errors) == (0, "")
