@@ -4,7 +4,7 @@ import asyncio
 
 import httpx
 import pytest
-from django.db import connection
+from django.db import connection, transaction
 
 from prefbest.server.threads import Threads
 from tests.support.databases import using
@@ -37,3 +37,19 @@ def test_only_assessors_requests_prepare_their_queries(
         site = Threads(count_prepared, for_others=1)
         assert [asyncio.run(get(path)) for path in ("/judge/a/", "/campaigns/")] == [prepared, "0"]
         site.shutdown()
+
+
+@pytest.mark.parametrize(("query", "whole_reads"), [("", 0), ("?server_side_binding=0", 10)])
+def test_a_plan_that_is_kept_uses_an_index_although_its_table_is_still_empty(
+    postgres, django_db_blocker, query, whole_reads
+):
+    counted = "SELECT seq_scan FROM pg_stat_xact_user_tables"
+    with django_db_blocker.unblock(), using(postgres.new_database() + query):
+        cursor = connection.cursor()
+        cursor.execute("CREATE TABLE answers (id integer PRIMARY KEY, side text)")
+        cursor.execute("ANALYZE answers")
+        with transaction.atomic():
+            [before] = cursor.execute(counted).fetchone()
+            for number in range(10):
+                cursor.execute("SELECT side FROM answers WHERE id = %s", [number])
+            assert cursor.execute(counted).fetchone() == (before + whole_reads,)
