@@ -61,18 +61,17 @@ def count_answers(assessor: Assessor, task: Task) -> None:
         else:
             # The same people may judge as before, so only this one's waiting answers are affected.
             pairs.update(assessor.judgments.filter(counted=False).values_list("pair", flat=True))
-    # The unanswered pairs free some budget, which may let a waiting answer on another pair count.
-    # The requests that such an answer may fill are marked as provisional.
-    in_task = _PAIRS_OF_SLOTS.filter(task=task.pk)
-    affected = pairs.union(in_task.union(_PROVISIONAL_PAIRS.filter(campaign=campaign.pk)))
-    if len(affected) <= turns.ROWS:
-        reconcile_at_once(campaign, affected)
+    own = set(_PAIRS_OF_SLOTS.filter(task=task.pk))
+    if budget.left(campaign) <= len(own):
+        # The task held the last of the budget. Its unanswered pairs free some, which may let a
+        # waiting answer count. The requests that such an answer may fill are marked as provisional.
+        pairs.update(_PROVISIONAL_PAIRS.filter(campaign=campaign.pk))
+    if len(own | pairs) <= turns.ROWS:
+        reconcile_at_once(campaign, own | pairs)
         return
     # The task's own answers cannot wait in the backlog, or their budget would be offered again.
-    own = set(in_task)
-    was_short_of_budget = budget.left(campaign) <= len(own)
     reconcile_at_once(campaign, own)
-    reconcile_pairs(campaign, (affected if was_short_of_budget else pairs) - own)
+    reconcile_pairs(campaign, pairs - own)
 
 
 def apply_status(assessor: Assessor) -> None:

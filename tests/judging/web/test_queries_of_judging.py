@@ -1,11 +1,15 @@
 """The requests that every assessor makes all the time stay cheap."""
 
+from unittest import mock
+
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from judging.models import Assessor
-from tests.support.campaigns import answer, invited, make, targets
+from judging.assessing.assigning import start_task
+from judging.assessing.ending import end_task
+from judging.models import Assessor, Request
+from tests.support.campaigns import answer, do_task, invited, make, targets
 
 pytestmark = pytest.mark.django_db
 
@@ -32,6 +36,18 @@ def test_answering_submitting_and_waiting_take_few_queries(client):
     for slot in task.slots.all():
         answer(ann, slot)
     assert queries(client.post, link, {"task": task.pk, "action": "next"}) <= 26
+
+
+def test_submitting_reads_no_other_persons_waiting_answers_while_budget_is_left():
+    campaign = make([12] * 3, budget=1000)
+    ann, *others = invited(campaign, "ann", "bob", "cy", "di")
+    task = start_task(assessor=ann)
+    for other in others:
+        do_task(other, misses=1)
+    assert campaign.requests.filter(provisional=True).count() == 30
+    with mock.patch.object(Request, "from_db", wraps=Request.from_db) as loading:
+        end_task(assessor=ann, task_id=task.pk)
+    assert loading.call_count == len(targets(task))
 
 
 def test_a_first_answer_is_taken_only_at_its_own_invited_assessors_link(client):
