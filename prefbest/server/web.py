@@ -41,6 +41,8 @@ DEFAULT_THREADS = 3
 
 # For each process. A browser keeps several open.
 _CONNECTIONS = 900
+# A garbage collection then pauses a web process for a few milliseconds. With 50,000 it takes 40.
+_OBJECTS_BETWEEN_COLLECTIONS = 5000
 # While one thread computes, another waits this long for the interpreter after each query and each
 # row. With Python's usual 5 ms, an operator's upload would make submitting a task take seconds.
 _SWITCH_SECONDS = 0.0003
@@ -157,11 +159,12 @@ def start_web_process() -> Callable[..., Awaitable[None]]:
     part, host, scheme, threads = json.loads(os.environ[_ARGUMENTS])
     log_as(part)
     settings.ALLOWED_HOSTS.append(host)
-    gc.set_threshold(50_000)  # as in `prefbest.cli`
+    gc.set_threshold(50_000)  # as in `prefbest.cli`, which makes loading the site faster
     from prefbest.wsgi import application
 
     import_module(settings.ROOT_URLCONF)  # so that the first visitor does not wait for the views
     gc.freeze()  # or each full garbage collection would pause requests to examine every library
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     sys.setswitchinterval(_SWITCH_SECONDS)
     return partial(asgi_application, Threads(application, for_others=threads), scheme)
 
