@@ -1,4 +1,4 @@
-"""Measures the longest wait of an assessor while an operator makes each kind of large change.
+"""Measures the longest wait of an assessor during each kind of large change, and during reports.
 
 Run it as `python -m benchmarks.freezes`. It fails if anyone waits for over a second, a request
 fails, or an answer is lost. Each part makes one campaign, and changes it again and again:
@@ -87,7 +87,8 @@ def main() -> None:
     )
     chosen = parser.parse_args()
     print("Database | Part | Change | Seconds | Longest wait, ms: other campaign | same campaign")
-    warnings.filterwarnings("ignore", "Stored .* uncounted")  # the assessors have taken some pairs
+    # The client warns that the campaigns are unfinished, and that assessors have taken some pairs.
+    warnings.simplefilter("ignore", UserWarning)
     failures = []
     for database in chosen.database:
         with new_server(database) as site:
@@ -160,6 +161,7 @@ def _campaign(operator: Operator) -> Iterator[Change]:
     yield "add-runs", run("add-runs", "campaign", *runs)
     corrections = file("corrections", (f"{each}d001\tcorrected" for each in ids))
     edit = ("edit", "campaign", "--passages", corrections, "--drop-topic", "t0", "--keep-answers")
+    yield from _reports(operator, "campaign")
     yield "edit --dry-run", run(*edit, "--dry-run")
     yield "edit", run(*edit)
     yield "assessors --exclude", run("assessors", "campaign", "--exclude", "ann")
@@ -172,6 +174,7 @@ def _campaign(operator: Operator) -> Iterator[Change]:
     yield "delete", run("delete", "copy", "--yes")
     texts = ("--topics", folder / "topics", "--passages", folder / "passages")
     yield "import", run("import", "imported", "--prefs", judgments, *texts, "--runs", *runs[:3])
+    yield from _reports(operator, "imported")  # it has results, so its report has figures
     more = (f"{topic}d{number:03}" for topic in ids for number in range(POOL, _RUN_DEPTH))
     passages = file("more", (f"{doc_id}\ttext of {doc_id}" for doc_id in more))
     challenge = ("--runs", "run0", "run1", "run2", "--depth", 100, "--passages", passages)
@@ -184,6 +187,7 @@ def _pool(operator: Operator) -> Iterator[Change]:
     judgments = operator.answers("pool")
     yield "add", run("add", "pool", judgments, "--assessor", "ann")
     yield "add --model", run("add", "pool", judgments, "--model", "model")
+    yield from _reports(operator, "pool")
     yield "edit --drop-passage", run("edit", "pool", "--drop-passage", "t0d000")
     yield "edit --drop-topic", run("edit", "pool", "--drop-topic", "t0")
     yield "edit --restore-topic", run("edit", "pool", "--restore-topic", "t0")
@@ -200,6 +204,7 @@ def _rounds(operator: Operator) -> Iterator[Change]:
     yield "create", operator.run("create", "rounds", *options)
     yield "add", operator.run("add", "rounds", operator.answers("rounds"), "--assessor", "ann")
     yield "budget", operator.run("budget", "rounds", 10**6)
+    yield from _reports(operator, "rounds")
 
 
 def _comparison(operator: Operator) -> Iterator[Change]:
@@ -209,10 +214,13 @@ def _comparison(operator: Operator) -> Iterator[Change]:
         rows = ([q, f"What is {q}?", *(f"{name} answers {q}" for name in systems)] for q in ids)
         return operator.file("sheet.csv", map(",".join, [["id", "question", *systems], *rows]))
 
-    # With so small a margin, the comparison has no verdict, and its assessors go on judging.
+    # With so small a margin, the comparison has no verdict. Its assessors go on judging the tenth
+    # of the questions that the file leaves out.
     yield "create", run("create", "comparison", "--answers", sheet("x", "y"), "--margin", 0.01)
-    votes = operator.file("votes", (f"{q} x y {'xy'[n % 2]}" for n, q in enumerate(ids)))
+    voted = ids[: len(ids) * 9 // 10]
+    votes = operator.file("votes", (f"{q} x y {'xy'[n % 2]}" for n, q in enumerate(voted)))
     yield "add", run("add", "comparison", votes, "--assessor", "ann")
+    yield from _reports(operator, "comparison")
     yield "edit --answers", run("edit", "comparison", "--answers", sheet("z"))
     yield "assessors --exclude", run("assessors", "comparison", "--exclude", "ann")
 
@@ -230,6 +238,14 @@ def _crowd(operator: Operator) -> Iterator[Change]:
     ):
         time.sleep(0.5)  # a background worker has yet to see that everyone is paid
     yield "erase the ids", partial(campaign.erase_worker_ids, confirm=True)
+
+
+def _reports(operator: Operator, name: str) -> Iterator[Change]:
+    """Yield the ways to get a report. The API gives the same stored one as the Report tab."""
+    campaign, folder = operator.by_api(name), operator.site.home.parent / f"{name}-results"
+    yield "report", operator.run("report", name, "--out", folder / "by-command")
+    yield "report by the API", lambda: campaign.report().save(folder / "by-api")
+    yield "release by the API", partial(campaign.release, folder / "release")
 
 
 def owe(workers: int) -> None:
