@@ -20,14 +20,17 @@ class _Judgment(NamedTuple):
 def suspected_repeats(campaign: Campaign) -> dict[int, int]:
     """Map the id of each counted judgment that may be a mere repeat to the id of its original."""
     counted = campaign.judgments.filter(counted=True).order_by("pk")
-    rows = counted.filter(pair__in=counted.filter(assessor=None).values("pair"))
+    with_unnamed = set(counted.filter(assessor=None).values_list("pair", flat=True))
+    if not with_unnamed:
+        return {}
     by_pair: defaultdict[int, list[_Judgment]] = defaultdict(list)
     first_unnamed: dict[int, Outcome] = {}
-    fields = rows.values_list("pair", *_Judgment._fields)
+    fields = counted.values_list("pair", *_Judgment._fields)
     for pair_id, pk, outcome, assessor_id in fields.iterator():
         if assessor_id is None and first_unnamed.setdefault(pair_id, outcome) != outcome:
             return {}
-        by_pair[pair_id].append(_Judgment(pk, outcome, assessor_id))
+        if pair_id in with_unnamed:
+            by_pair[pair_id].append(_Judgment(pk, outcome, assessor_id))
     # Named judgments go first, so that the original is a named judgment wherever there is one.
     everyone = [sorted(group, key=lambda j: j.assessor_id is None) for group in by_pair.values()]
     unnamed = [[j for j in group if j.assessor_id is None] for group in everyone]
