@@ -9,6 +9,7 @@ from django.db import connection
 from django.db.models import Model, QuerySet
 
 from judging.db.locks import writing
+from judging.db.statistics import renew_statistics
 
 _T = TypeVar("_T")
 
@@ -51,6 +52,7 @@ def giving_way() -> Iterator[None]:
     Neither database promises its lock to the writer who has waited longest. Even one that did would
     let only one assessor in between two transactions, while more of them are queuing.
     """
+    renew_statistics()
     began = time.monotonic()
     yield
     if not connection.in_atomic_block:
