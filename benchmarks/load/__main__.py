@@ -47,7 +47,8 @@ def main() -> None:
     ):
         with new_server(database, source) as site:
             files = file_options(data, options.size, site.home.parent)
-            site.command("create", "load", *files, "--selector", selector, "--seed", "1")
+            budget = ["--budget", options.budget] if options.budget else []
+            site.command("create", "load", *files, *budget, "--selector", selector, "--seed", "1")
             invited = site.command("invite", "load", *(f"a{n}" for n in range(options.assessors)))
             links = [line.split("\t")[1] for line in invited.splitlines()]
             release = "this" if source == THIS_RELEASE else "other"
@@ -74,6 +75,7 @@ def _options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.load", description=__doc__)
     parser.add_argument("--database", nargs="+", choices=DATABASES, default=DATABASES)
     parser.add_argument("--selector", nargs="+", default=["clarke"])
+    parser.add_argument("--budget", type=int, help="the campaign's budget of judgments")
     parser.add_argument("--assessors", type=int, default=16)
     parser.add_argument("--think", type=float, default=0, help="the mean seconds for a pair")
     parser.add_argument("--arrival", type=float, default=60, help="seconds for thinkers to arrive")
