@@ -4,6 +4,7 @@ import asyncio
 import io
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from typing import Any
 
 from a2wsgi import WSGIMiddleware
@@ -14,6 +15,8 @@ from prefbest.database.statements import prepare_repeated_queries
 
 #: The paths of the pages on which people judge, and of the files that those pages load.
 _ASSESSORS_PATHS = ("/judge/", "/work/", "/static/")
+#: A page whose assessor is waiting for a task sends this header each time that it checks for one.
+_LOWEST_PRIORITY = (b"priority", b"u=7")
 
 
 class Threads:
@@ -27,6 +30,8 @@ class Threads:
         # A second thread would compete for the interpreter with the one that holds a lock in the
         # database, and so delay all who wait for that lock. More processes serve more assessors.
         self._assessors = ThreadPoolExecutor(1, initializer=prepare_repeated_queries)
+        # Only one check at a time joins that thread's queue, so a waiting crowd delays no answer.
+        self._turn_to_check = asyncio.Lock()
         # The queue of a response has no limit, so a client that reads slowly occupies no thread.
         self._others = WSGIMiddleware(application, workers=for_others, send_queue_size=0)
 
@@ -36,7 +41,11 @@ class Threads:
         """Answer a request that `receive_whole_request` has received."""
         is_small = int(dict(scope["headers"])[b"content-length"]) <= SMALL_BYTES
         if is_small and scope["path"].startswith(_ASSESSORS_PATHS):
-            await self._answer_at_once(scope, (await receive())["body"], send)
+            body = (await receive())["body"]
+            async with (
+                self._turn_to_check if _LOWEST_PRIORITY in scope["headers"] else nullcontext()
+            ):
+                await self._answer_at_once(scope, body, send)
         else:
             await self._others(scope, receive, send)
 

@@ -339,6 +339,8 @@ def test_the_next_task_starts_without_a_click_once_its_round_is_ready(link_to, n
     page.get_by_role("button", name="Submit and continue").click()
     expect(page.get_by_role("heading")).to_have_text("Preparing the next pairs")
     expect(page.locator("form")).to_have_count(0)
+    check = page.wait_for_event("requestfinished", lambda sent: sent.resource_type == "fetch")
+    assert check.all_headers()["priority"] == "u=7"
     on_server(lambda: advance_campaign(this_campaign()))
     expect(page.locator("#position")).to_contain_text("Pair 1 of")
 

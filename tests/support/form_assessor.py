@@ -17,6 +17,7 @@ Taste = Callable[[str, str, str], bool]
 
 _PATIENCE_SECONDS = 60
 FORM = {"Content-Type": "application/x-www-form-urlencoded"}
+_CHECK = {"Priority": "u=7"}  # as in `between.js`
 
 
 @dataclass
@@ -66,7 +67,8 @@ class Assessor:
                         page, pause = self.submit(page.form, page.texts), self._pause
                     elif page.waiting:
                         stop.wait(pause)
-                        page, pause = None, min(1.5 * pause, 10 * self._pause)
+                        pause = min(1.5 * pause, 10 * self._pause)
+                        page = Page(self.request("GET", self.path, headers=_CHECK).data.decode())
                     else:
                         return
                 except HTTPError as error:

@@ -44,7 +44,8 @@ async function watch(reason, delay) {
     await new Promise((resolve) => document.addEventListener("visibilitychange", resolve, { once: true }));
   }
   try {
-    const response = await fetch(location.pathname);
+    // With this lowest priority, the server lets other assessors' answers go first.
+    const response = await fetch(location.pathname, { headers: { Priority: "u=7" } });
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
     // A long wait does not turn into "preparing", or everyone would check quickly at every round.
     const changed = ![reason, "preparing"].includes(reasonForWaiting(page));

@@ -37,3 +37,27 @@ def test_an_assessor_is_answered_while_operators_occupy_all_their_threads():
 
     with ThreadPoolExecutor() as own_thread:  # Playwright may be running a loop in this one
         own_thread.submit(asyncio.run, visit()).result()
+
+
+def test_an_answer_goes_before_the_checks_of_people_who_are_waiting_for_a_task():
+    all_have_come, served = threading.Event(), []
+
+    def site(environ, start_response):
+        assert all_have_come.wait(30)
+        served.append(environ["REQUEST_METHOD"])
+        start_response("200 OK", [])
+        return io.BytesIO()
+
+    async def visit():
+        threads = Threads(site, for_others=1)
+        transport = httpx.ASGITransport(partial(receive_whole_request, threads, "http"))
+        client = httpx.AsyncClient(transport=transport, base_url="http://localhost")
+        checks = [client.get("/judge/a/", headers={"Priority": "u=7"}) for _ in range(20)]
+        responses = asyncio.gather(*checks, client.post("/judge/b/", content="choice=left"))
+        await asyncio.sleep(0.1)
+        all_have_come.set()
+        assert {response.status_code for response in await responses} == {200}
+
+    with ThreadPoolExecutor() as own_thread:
+        own_thread.submit(asyncio.run, visit()).result()
+    assert served == ["GET", "POST", *["GET"] * 19]
