@@ -215,8 +215,9 @@ def _comparison(operator: Operator) -> Iterator[Change]:
         return operator.file("sheet.csv", map(",".join, [["id", "question", *systems], *rows]))
 
     # With so small a margin, the comparison has no verdict. Its assessors go on judging the tenth
-    # of the questions that the file leaves out.
-    yield "create", run("create", "comparison", "--answers", sheet("x", "y"), "--margin", 0.01)
+    # of the questions that the file leaves out. They always choose left, and would fail test pairs.
+    endless = ("--margin", 0.01, "--tests-per-task", 0)
+    yield "create", run("create", "comparison", "--answers", sheet("x", "y"), *endless)
     voted = ids[: len(ids) * 9 // 10]
     votes = operator.file("votes", (f"{q} x y {'xy'[n % 2]}" for n, q in enumerate(voted)))
     yield "add", run("add", "comparison", votes, "--assessor", "ann")
