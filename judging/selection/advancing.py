@@ -5,7 +5,7 @@ from collections.abc import Callable
 from judging.counting.schedules import BudgetShares, CampaignWideRounds, FixedRounds, schedule_of
 from judging.db.backlog import finish_backlog
 from judging.db.locks import reload
-from judging.models import Campaign
+from judging.models import Campaign, Task
 from judging.selection import adaptive_steps, forfeits, stages, steps
 from judging.selection.steps import Step
 from judging.selection.storing_steps import store_steps
@@ -16,6 +16,8 @@ _NEXT_STEPS = {
     BudgetShares: steps.next_steps,
     CampaignWideRounds: adaptive_steps.next_steps,
 }
+#: Advancing ends once assessors have submitted tasks during this many of its steps.
+_MOST_BUSY_STEPS = 3
 
 
 def advance_campaign(campaign: Campaign, unless: Callable[[], bool] = bool) -> None:
@@ -23,11 +25,17 @@ def advance_campaign(campaign: Campaign, unless: Callable[[], bool] = bool) -> N
 
     Two processes may run this at the same time. `unless` is asked after each transaction, and can
     end the work early.
+
+    Assessors who keep submitting tasks could keep a command here for as long as they work. Each
+    submitted task also queues the background worker, so after a few steps the rest is left to it.
     """
     reload(campaign)
+    is_busy = watch_for_submitted_tasks(campaign)
     while campaign.backlog or campaign.topics_to_advance().exists():
         if campaign.backlog:
             finish_backlog(campaign, unless)
+        elif is_busy():
+            return
         elif campaign.compares_systems:
             from judging.selection import system_steps  # it loads SciPy, which is slow
 
@@ -38,6 +46,23 @@ def advance_campaign(campaign: Campaign, unless: Callable[[], bool] = bool) -> N
             store_steps(campaign, worked_out)
         if unless():
             return
+
+
+def watch_for_submitted_tasks(campaign: Campaign) -> Callable[[], bool]:
+    """Return a function that says whether assessors keep the campaign from catching up.
+
+    It says so once several of its calls have found that more tasks have ended since the last.
+    """
+    ended = Task.objects.filter(assessor__campaign=campaign, ended_at__isnull=False)
+    counts_seen: set[int] = set()
+
+    def is_busy() -> bool:
+        if isinstance(schedule_of(campaign), FixedRounds):
+            return False  # only a whole round of answers causes a step, so this always catches up
+        counts_seen.add(ended.count())
+        return len(counts_seen) > _MOST_BUSY_STEPS
+
+    return is_busy
 
 
 def _forfeit_dropped_items(step: Step) -> None:

@@ -17,6 +17,7 @@ from judging.jobs.queues import needs_workers
 from judging.models import Campaign, Report, Topic
 from judging.reports import cache, drawn_figures
 from judging.reports.render.figures import FIGURE_FORMATS
+from judging.selection.advancing import watch_for_submitted_tasks
 from judging.tasks import queue_advance, queue_figures, queue_report
 from judging.text.wording import count_of
 from judging.web.api.errors import ApiError
@@ -71,12 +72,16 @@ def _wait_for_worker(
     """Return None once the query has no row, or if no background worker runs.
 
     After a wait, reply that the campaign is still at this `work`, or that the work keeps failing.
+    A worker may never catch up with assessors who keep submitting tasks, so they end the wait too.
     """
     deadline = time.monotonic() + WAIT_SECONDS
-    if behind.exists() and _has_worker(JUDGING_QUEUE):
-        for campaign in behind.all():
-            queue_advance(campaign)
-        while (failures := behind.values_list("failed_jobs", flat=True).first()) is not None:
+    if (campaign := behind.first()) and _has_worker(JUDGING_QUEUE):
+        queue_advance(campaign)
+        is_busy = watch_for_submitted_tasks(campaign)
+        while state := behind.values_list("failed_jobs", "backlog").first():
+            failures, backlog = state
+            if not backlog and is_busy():
+                break
             if time.monotonic() < deadline:
                 time.sleep(0.1)
             elif failures < _MOST_FAILURES:
