@@ -7,16 +7,17 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from judging.assessing.status import update_status
-from judging.counting import budget
-from judging.counting.reconciling import reconcile_at_once, reconcile_campaign, reconcile_pairs
+from judging.counting.reconciling import (
+    pairs_short_of_budget,
+    reconcile_at_once,
+    reconcile_campaign,
+    reconcile_pairs,
+)
 from judging.db import turns
 from judging.db.changes import changing, changing_assessor
-from judging.models import Assessor, Campaign, Judgment, Request, Slot, Task
+from judging.models import Assessor, Campaign, Judgment, Slot, Task
 
 _PAIRS_OF_SLOTS = Slot.objects.order_by().filter(pair__isnull=False).values_list("pair", flat=True)
-_PROVISIONAL_PAIRS = Request.objects.filter(
-    state=Request.State.OPEN, provisional__in=[True]
-).values_list("pair", flat=True)
 
 
 def end_task(*, assessor: Assessor, task_id: int) -> None:
@@ -62,10 +63,7 @@ def count_answers(assessor: Assessor, task: Task) -> None:
             # The same people may judge as before, so only this one's waiting answers are affected.
             pairs.update(assessor.judgments.filter(counted=False).values_list("pair", flat=True))
     own = set(_PAIRS_OF_SLOTS.filter(task=task.pk))
-    if budget.left(campaign) <= len(own):
-        # The task held the last of the budget. Its unanswered pairs free some, which may let a
-        # waiting answer count. The requests that such an answer may fill are marked as provisional.
-        pairs.update(_PROVISIONAL_PAIRS.filter(campaign=campaign.pk))
+    pairs |= pairs_short_of_budget(campaign, freed=len(own))
     if len(own | pairs) <= turns.ROWS:
         reconcile_at_once(campaign, own | pairs)
         return

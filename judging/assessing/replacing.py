@@ -9,7 +9,7 @@ from judging.assessing.broken_tests import left_out_for
 from judging.assessing.ending import close_task
 from judging.assessing.offers import next_requests
 from judging.assessing.renewing import new_token
-from judging.counting.reconciling import reconcile_pairs
+from judging.counting.reconciling import pairs_short_of_budget, reconcile_pairs
 from judging.db.backlog import Backlog, deferrable
 from judging.db.locks import lock_open_task, require_lock
 from judging.models import Assessor, Campaign, Judgment, Slot, Task
@@ -67,6 +67,8 @@ def replace_slot(assessor: Assessor, task: Task, slot: Slot, *, may_shorten: boo
     elif not others:
         close_task(assessor, task)
     pair_ids = {each.pair_id for each in (slot, new) if each and each.pair_id}
+    if slot.pair_id and not (new and new.pair_id):
+        pair_ids |= pairs_short_of_budget(assessor.campaign, freed=1)
     reconcile_pairs(assessor.campaign, pair_ids)
     return True
 

@@ -28,6 +28,20 @@ _JUDGMENTS = (
     .order_by("pk")
 )
 _IN_OPEN_TASKS = Slot.objects.order_by().filter(task__ended_at=None).values_list("pair", flat=True)
+_PROVISIONAL_PAIRS = Request.objects.filter(
+    state=Request.State.OPEN, provisional__in=[True]
+).values_list("pair", flat=True)
+
+
+def pairs_short_of_budget(campaign: Campaign, *, freed: int) -> set[int]:
+    """Return the ids of the pairs to reconcile after this many pairs have left an open task.
+
+    If those held the last of the budget, a waiting answer on another pair may count now. The
+    requests that such an answer may fill are marked as provisional.
+    """
+    if budget.left(campaign) > freed:
+        return set()
+    return set(_PROVISIONAL_PAIRS.filter(campaign=campaign.pk))
 
 
 def reconcile_pairs(campaign: Campaign, pair_ids: Collection[int]) -> None:

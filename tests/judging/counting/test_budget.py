@@ -5,6 +5,8 @@ import pytest
 from evaluation import InputError
 from judging.assessing.assessors import decide
 from judging.assessing.assigning import start_task
+from judging.assessing.ending import end_task
+from judging.assessing.problems import report_problem
 from judging.campaigns.changing_settings import change_settings
 from judging.counting.budget import counted
 from judging.models import Assessor, Judgment
@@ -16,7 +18,9 @@ from judging.results.warnings import result_warnings
 from judging.selection.advancing import advance_campaign
 from tests.support.campaigns import (
     add,
+    answer,
     do_task,
+    expire,
     export,
     invited,
     judge_by_files,
@@ -114,3 +118,21 @@ def test_the_budget_cannot_drop_below_the_reserved_pairs():
     start_task(assessor=invited(campaign, "ann"))
     with pytest.raises(InputError, match="below the 10 judgments"):
         change_settings(campaign=campaign, changes={"budget": 9})
+
+
+@pytest.mark.parametrize("freed_by", ["submitting", "reporting"])
+def test_a_late_answer_counts_once_an_open_task_frees_the_last_of_the_budget(freed_by):
+    campaign = make([2, 2], tests=0, task_size=1, budget=2, params={"finals": 1})
+    ann, bob = invited(campaign, "ann", "bob")
+    bobs, expired = start_task(assessor=bob), start_task(assessor=ann)
+    expire(bobs)
+    expire(expired)
+    task = start_task(assessor=ann)
+    change_settings(campaign=campaign, changes={"budget": 1})
+    answer(ann, expired.slots.get())
+    assert (Judgment.objects.count(), counted(campaign)) == (1, 0)
+    if freed_by == "submitting":
+        end_task(assessor=ann, task_id=task.pk)
+    else:
+        report_problem(assessor=ann, token=task.slots.get().token, comment="It is garbled.")
+    assert counted(campaign) == 1
