@@ -51,10 +51,14 @@ def _is_due(table: str) -> bool:
 
 
 def _tables(condition: str) -> list[str]:
-    """Return the names of prefbest's tables that meet this SQL condition, ready for use in SQL."""
+    """Return the names of prefbest's tables that meet this SQL condition, ready for use in SQL.
+
+    Only a table's owner may tune it or renew its statistics, so other roles' tables are left out.
+    """
     with connection.cursor() as cursor:
         cursor.execute(
             "SELECT oid::regclass::text FROM pg_class c JOIN pg_stat_user_tables ON relid = oid "
-            f"WHERE starts_with(c.relname, 'judging_') AND pg_table_is_visible(oid) AND {condition}"
+            "WHERE starts_with(c.relname, 'judging_') AND pg_table_is_visible(oid) "
+            f"AND pg_has_role(relowner, 'USAGE') AND {condition}"
         )
         return [name for (name,) in cursor.fetchall()]

@@ -47,3 +47,12 @@ def test_autovacuum_is_set_to_notice_a_small_share_of_new_rows_unless_it_was_tun
         assert run(settings("judging_judgment")) == [(["autovacuum_analyze_scale_factor=0.002"],)]
         assert run(settings("judging_slot")) == [(["autovacuum_analyze_scale_factor=0.5"],)]
         assert run(settings("auth_user")) == [(None,)]
+
+
+def test_a_role_that_does_not_own_the_tables_can_still_migrate(new_database):
+    with new_database("postgresql", migrated=True):
+        run("ALTER TABLE judging_slot RESET (autovacuum_analyze_scale_factor)")
+        run("SET ROLE pg_read_all_data")
+        call_command("migrate", verbosity=0)
+        run("RESET ROLE")
+        assert run("SELECT reloptions FROM pg_class WHERE relname = 'judging_slot'") == [(None,)]
