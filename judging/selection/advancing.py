@@ -5,7 +5,7 @@ from collections.abc import Callable
 from judging.counting.schedules import BudgetShares, CampaignWideRounds, FixedRounds, schedule_of
 from judging.db.backlog import finish_backlog
 from judging.db.locks import reload
-from judging.models import Campaign, Task
+from judging.models import Campaign, Task, Topic
 from judging.selection import adaptive_steps, forfeits, stages, steps
 from judging.selection.steps import Step
 from judging.selection.storing_steps import store_steps
@@ -54,13 +54,15 @@ def watch_for_submitted_tasks(campaign: Campaign) -> Callable[[], bool]:
     It says so once several of its calls have found that more tasks have ended since the last.
     """
     ended = Task.objects.filter(assessor__campaign=campaign, ended_at__isnull=False)
+    unfinished = campaign.topics.exclude(state=Topic.State.DONE)
     counts_seen: set[int] = set()
 
     def is_busy() -> bool:
         if isinstance(schedule_of(campaign), FixedRounds):
             return False  # only a whole round of answers causes a step, so this always catches up
         counts_seen.add(ended.count())
-        return len(counts_seen) > _MOST_BUSY_STEPS
+        # If all topics are done, the newest answers may undo that, and every caller must know.
+        return len(counts_seen) > _MOST_BUSY_STEPS and unfinished.exists()
 
     return is_busy
 

@@ -49,6 +49,8 @@ class ApiRequest(HttpRequest):
     """The type of a request that has been admitted."""
 
     caller: Caller
+    #: Set only if the request has found a background worker busy with assessors' newest answers.
+    leaves_work_to_worker: bool
 
 
 class MinuteCounts:

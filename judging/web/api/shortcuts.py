@@ -46,10 +46,10 @@ def current_campaign(request: ApiRequest, campaign_id: int) -> Campaign:
     """Return the campaign with its outstanding work done, as a command would find it.
 
     A program can then ask for pairs straight after adding answers. For a read-only token the work
-    is left to the background workers.
+    is left to the background workers, as it is while assessors keep one of those busy.
     """
     campaign = campaign_of(request, campaign_id)
-    if not request.caller.read_only:
+    if not (request.caller.read_only or hasattr(request, "leaves_work_to_worker")):
         # This work is not the request's own change, so the write must not count as made.
         with on_each_change(None), after_changes(lambda campaign: None):
             catch_up(campaign=campaign)

@@ -81,6 +81,7 @@ def _wait_for_worker(
         while state := behind.values_list("failed_jobs", "backlog").first():
             failures, backlog = state
             if not backlog and is_busy():
+                request.leaves_work_to_worker = True
                 break
             if time.monotonic() < deadline:
                 time.sleep(0.1)

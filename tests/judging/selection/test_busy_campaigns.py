@@ -9,8 +9,9 @@ from judging.assessing.assigning import start_task
 from judging.assessing.ending import end_task
 from judging.assessing.whole_tasks import record_whole_task
 from judging.jobs.heartbeats import beat
+from judging.models import Topic
 from judging.models.outcomes import Outcome
-from judging.selection.advancing import advance_campaign
+from judging.selection.advancing import advance_campaign, watch_for_submitted_tasks
 from judging.tasks import run_periodic_check
 from judging.web.api import waiting
 from tests.support.api import Api
@@ -68,6 +69,17 @@ def test_a_tournament_is_advanced_as_far_as_its_answers_go():
     assert not campaign.topics_to_advance().exists()
 
 
+def test_a_campaign_that_seems_finished_is_never_left_behind_its_answers():
+    campaign = make_comparison({"alpha": 2, "beta": 1}, questions=400, margin=0.01)
+    (submit, _), is_busy = submitter(campaign), watch_for_submitted_tasks(campaign)
+    for _ in range(3):
+        assert not is_busy()
+        submit()
+    assert is_busy()
+    campaign.topics.update(state=Topic.State.DONE)
+    assert not is_busy()
+
+
 def test_an_api_read_stops_waiting_for_a_background_worker_that_cannot_catch_up(monkeypatch):
     campaign = make([12] * 6, selector="rucb", budget=1000)
     submit, submitted = submitter(campaign)
@@ -79,3 +91,4 @@ def test_an_api_read_stops_waiting_for_a_background_worker_that_cannot_catch_up(
     api = Api(None, **{"prefbest.local": True})
     assert api.send("get", f"/campaigns/{campaign.pk}/status").status_code == 200
     assert len(submitted) == 4
+    assert campaign.topics_to_advance().count() == 6  # the request has taken no step itself
